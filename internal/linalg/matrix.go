@@ -1,0 +1,83 @@
+package linalg
+
+// A Matrix is a view of column-major storage: element (i, j) is Data[j*Stride+i].
+// Copies of a Matrix share their elements.
+type Matrix struct {
+	Rows, Cols, Stride int
+	Data               []float64
+}
+
+// An Op says whether a product takes a matrix or its transpose.
+type Op bool
+
+// The two ways to take a matrix.
+const (
+	Plain      Op = false
+	Transposed Op = true
+)
+
+// New returns a matrix of zeros.
+func New(rows, cols int) Matrix { return View(rows, cols, make([]float64, rows*cols)) }
+
+// View returns the matrix whose columns lie one after another at the start of data.
+func View(rows, cols int, data []float64) Matrix {
+	return Matrix{Rows: rows, Cols: cols, Stride: rows, Data: data[:rows*cols]}
+}
+
+// At returns element (i, j).
+func (m Matrix) At(i, j int) float64 { return m.Data[j*m.Stride+i] }
+
+// Set changes element (i, j).
+func (m Matrix) Set(i, j int, v float64) { m.Data[j*m.Stride+i] = v }
+
+// Col returns a view of column j.
+func (m Matrix) Col(j int) []float64 {
+	if m.Rows == 0 {
+		return nil
+	}
+	return m.Data[j*m.Stride:][:m.Rows]
+}
+
+// Slice returns a view of rows [i0, i1) and columns [j0, j1).
+func (m Matrix) Slice(i0, i1, j0, j1 int) Matrix {
+	if i0 < 0 || i1 < i0 || i1 > m.Rows || j0 < 0 || j1 < j0 || j1 > m.Cols {
+		panic("linalg: slice out of range")
+	}
+	s := Matrix{Rows: i1 - i0, Cols: j1 - j0, Stride: m.Stride}
+	if i0 < i1 && j0 < j1 {
+		s.Data = m.Data[j0*m.Stride+i0 : (j1-1)*m.Stride+i1]
+	}
+	return s
+}
+
+// Columns returns a view of columns [j0, j1).
+func (m Matrix) Columns(j0, j1 int) Matrix { return m.Slice(0, m.Rows, j0, j1) }
+
+// Clone returns a copy with storage of its own.
+func (m Matrix) Clone() Matrix {
+	c := New(m.Rows, m.Cols)
+	c.CopyFrom(m)
+	return c
+}
+
+// CopyFrom copies the elements of src, which has the same shape.
+func (m Matrix) CopyFrom(src Matrix) {
+	mustMatch(m.Rows == src.Rows && m.Cols == src.Cols)
+	for j := range m.Cols {
+		copy(m.Col(j), src.Col(j))
+	}
+}
+
+// Zero sets every element to zero.
+func (m Matrix) Zero() {
+	for j := range m.Cols {
+		clear(m.Col(j))
+	}
+}
+
+// mustMatch guards against a mistake in the calling code, never against bad input.
+func mustMatch(shapesAgree bool) {
+	if !shapesAgree {
+		panic("linalg: shapes do not match")
+	}
+}
