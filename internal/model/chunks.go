@@ -1,0 +1,42 @@
+package model
+
+import (
+	"sync"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// Lengths of jets. A leaf works on tiles, whose tables stay in the first-level
+// cache. A blend takes many tiles at once, so that each leaf still gets a full
+// one after the points have been shared out.
+const (
+	tileLength  = 128
+	blendLength = 32 * tileLength
+)
+
+// chunk returns how many points n best evaluates at once.
+func (n Node) chunk(space *jet.Space) int {
+	switch {
+	case n.Mapped != nil:
+		return n.Mapped.Inner.chunk(space)
+	case n.Blend != nil && len(n.Blend.Parts) <= 8:
+		return max(16, blendLength/space.Size())
+	}
+	return max(16, tileLength/space.Size())
+}
+
+var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
+
+// inChunks calls body on consecutive ranges of count points, each with a batch.
+func inChunks(pool *parallel.Pool, space *jet.Space, count, chunk int, body func(b jet.Batch, lo, hi int)) {
+	pool.Ranges(count, max(chunk, blendLength/chunk*chunk), func(start, end int) {
+		arena := arenas.Get().(*jet.Arena)
+		defer arenas.Put(arena)
+		for lo := start; lo < end; lo += chunk {
+			hi := min(lo+chunk, end)
+			body(jet.Batch{Space: space, Arena: arena, N: hi - lo}, lo, hi)
+			arena.Release(jet.Mark{})
+		}
+	})
+}

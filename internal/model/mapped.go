@@ -1,0 +1,94 @@
+package model
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// A Scale takes a quantity v in the user's units to one of order 1:
+//
+//	u = (g(v) - Centre) / Unit
+//
+// g is the identity or, with a Knee, asinh((v - Origin)/Knee): a logarithm for
+// values well beyond the knee that is still defined for all.
+type Scale struct {
+	Centre float64 `json:"centre"`
+	Unit   float64 `json:"unit"`
+	Origin float64 `json:"origin,omitempty"`
+	Knee   float64 `json:"knee,omitempty"`
+}
+
+// Apply returns u for v, and du/dv.
+func (s Scale) Apply(v float64) (u, slope float64) {
+	slope = 1 / s.Unit
+	if s.Knee != 0 {
+		v -= s.Origin
+		v, slope = math.Asinh(v*(1/s.Knee)), slope/math.Hypot(s.Knee, v)
+	}
+	return (v - s.Centre) * (1 / s.Unit), slope
+}
+
+func (s Scale) forward(b jet.Batch, u, v []float64) {
+	if s.Knee != 0 {
+		b.Affine(u, v, 1, -s.Origin)
+		b.Affine(u, u, 1/s.Knee, 0)
+		b.Asinh(u, u)
+		v = u
+	}
+	b.Affine(u, v, 1, -s.Centre)
+	b.Affine(u, u, 1/s.Unit, 0)
+}
+
+func (s Scale) backward(b jet.Batch, u []float64) {
+	b.Affine(u, u, s.Unit, s.Centre)
+	if s.Knee != 0 {
+		b.Sinh(u, u)
+		b.Affine(u, u, s.Knee, s.Origin)
+	}
+}
+
+// Mapped is a node that works on scaled inputs and outputs.
+type Mapped struct {
+	Inputs  []Scale `json:"inputs"`
+	Outputs []Scale `json:"outputs"`
+	// Bound, if not zero, is where the scaled outputs begin to saturate; they
+	// never pass twice that.
+	Bound float64 `json:"bound,omitempty"`
+	Inner Node    `json:"inner"`
+}
+
+// farthest bounds the scaled inputs, so that their powers do not overflow.
+const farthest = 1e6
+
+// Check implements kind.
+func (n *Mapped) Check(inputs, outputs int) error {
+	flat := func(s Scale) bool { return s.Unit == 0 }
+	if len(n.Inputs) != inputs || len(n.Outputs) != outputs || n.Bound < 0 || slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), flat) {
+		return errors.New("the scales do not suit the inputs and outputs")
+	}
+	return n.Inner.Check(inputs, outputs)
+}
+
+// Size implements kind.
+func (n *Mapped) Size() int { return n.Inner.Size() }
+
+// Eval implements kind.
+func (n *Mapped) Eval(b jet.Batch, y, x linalg.Matrix) {
+	defer b.Release(b.Mark())
+	u := b.NewMatrix(x.Cols)
+	for j, scale := range n.Inputs {
+		scale.forward(b, u.Col(j), x.Col(j))
+		b.Saturate(u.Col(j), farthest, farthest)
+	}
+	n.Inner.Eval(b, y, u)
+	for j, scale := range n.Outputs {
+		if n.Bound > 0 {
+			b.Saturate(y.Col(j), n.Bound, n.Bound)
+		}
+		scale.backward(b, y.Col(j))
+	}
+}

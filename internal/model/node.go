@@ -1,0 +1,84 @@
+// Package model says what a model is: a tree of partitions with polynomials at
+// its leaves. It evaluates models, and reads and writes their file.
+package model
+
+import (
+	"errors"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/network"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// A Node is a function from inputs to outputs. It is exactly one of its fields.
+type Node struct {
+	Polynomial *poly.Polynomial `json:"polynomial,omitempty"`
+	Blend      *Blend           `json:"blend,omitempty"`
+	Mapped     *Mapped          `json:"mapped,omitempty"`
+	Network    *network.Network `json:"network,omitempty"`
+}
+
+// kind is what each field of a Node can do.
+type kind interface {
+	// Check reports whether it is sound for these numbers of inputs and outputs.
+	Check(inputs, outputs int) error
+	// Eval sets the columns of y to the outputs at x.
+	Eval(b jet.Batch, y, x linalg.Matrix)
+	// Size returns the number of coefficients.
+	Size() int
+}
+
+func (n Node) kind() kind {
+	switch {
+	case n.Polynomial != nil:
+		return n.Polynomial
+	case n.Blend != nil:
+		return n.Blend
+	case n.Mapped != nil:
+		return n.Mapped
+	case n.Network != nil:
+		return n.Network
+	}
+	return nil
+}
+
+// Check reports whether n is sound for these numbers of inputs and outputs.
+func (n Node) Check(inputs, outputs int) error {
+	if n.kind() == nil {
+		return errors.New("a node is empty")
+	}
+	return n.kind().Check(inputs, outputs)
+}
+
+// Eval sets the columns of y to the outputs at x.
+func (n Node) Eval(b jet.Batch, y, x linalg.Matrix) { n.kind().Eval(b, y, x) }
+
+// Size returns the number of coefficients: those of the polynomials, or all the
+// weights of a plain network.
+func (n Node) Size() int { return n.kind().Size() }
+
+// Parts returns the number of parts in the partition that the tree amounts to.
+func (n Node) Parts() int {
+	switch {
+	case n.Mapped != nil:
+		return n.Mapped.Inner.Parts()
+	case n.Blend != nil:
+		parts := 0
+		for _, part := range n.Blend.Parts {
+			parts += part.Parts()
+		}
+		return parts
+	}
+	return 1
+}
+
+// Values returns the outputs at the rows of points, one column for each.
+func (n Node) Values(pool *parallel.Pool, points linalg.Matrix, outputs int) linalg.Matrix {
+	y := linalg.New(points.Rows, outputs)
+	inChunks(pool, jet.Values, points.Rows, n.chunk(jet.Values), func(b jet.Batch, lo, hi int) {
+		n.Eval(b, y.Slice(lo, hi, 0, outputs), points.Slice(lo, hi, 0, points.Cols))
+	})
+	return y
+}

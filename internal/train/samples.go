@@ -1,0 +1,95 @@
+// Package train fits models of a given shape to samples by least squares.
+package train
+
+import (
+	"context"
+
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// Samples are the rows that a fit makes small: one for each point and output,
+// and one for each known derivative.
+type Samples struct {
+	X, Y linalg.Matrix
+	// Weights multiply the points' squared errors. They are positive with mean
+	// 1, or nil for all 1.
+	Weights []float64
+	// Slopes is nil, or holds for each output its derivatives along each input,
+	// NaN where they are not known.
+	Slopes []linalg.Matrix
+}
+
+// Weight returns the weight of point i.
+func (s Samples) Weight(i int) float64 {
+	if s.Weights == nil {
+		return 1
+	}
+	return s.Weights[i]
+}
+
+// Pick returns a copy of the listed points.
+func (s Samples) Pick(points []int) Samples {
+	picked := Samples{X: PickRows(s.X, points), Y: PickRows(s.Y, points)}
+	if s.Weights != nil {
+		picked.Weights = PickRows(linalg.View(s.X.Rows, 1, s.Weights), points).Data
+	}
+	for _, slopes := range s.Slopes {
+		picked.Slopes = append(picked.Slopes, PickRows(slopes, points))
+	}
+	return picked
+}
+
+// Output returns the samples of one output, without copying them.
+func (s Samples) Output(j int) Samples {
+	s.Y = s.Y.Columns(j, j+1)
+	if s.Slopes != nil {
+		s.Slopes = s.Slopes[j : j+1]
+	}
+	return s
+}
+
+// PickRows returns a copy of the listed rows of m.
+func PickRows(m linalg.Matrix, rows []int) linalg.Matrix {
+	picked := linalg.New(len(rows), m.Cols)
+	for j := range m.Cols {
+		to, from := picked.Col(j), m.Col(j)
+		for i, row := range rows {
+			to[i] = from[row]
+		}
+	}
+	return picked
+}
+
+// A Run is what every trainer needs beside its samples and settings.
+type Run struct {
+	// Context ends training early; the trainer then returns its best so far.
+	Context context.Context
+	Pool    *parallel.Pool
+	Seed    uint64
+	// Report is never nil, and is safe for concurrent use.
+	Report func(Progress)
+}
+
+// Progress is a trainer's state.
+type Progress struct {
+	// Phase names the work in a few words. The summary gives time by phase.
+	Phase string
+	// Done of Total steps of this phase are behind; Total is 0 if not known.
+	Done, Total int
+	// Error is the best RMS error so far over the output's standard deviation,
+	// or NaN if there is none yet.
+	Error float64
+}
+
+// Fitted is what a trainer returns.
+type Fitted struct {
+	// Root takes the samples' X to their Y.
+	Root model.Node
+	// Misses has the shape of Y: the observed value less the value predicted
+	// without sight of that point, or NaN where that was not measured.
+	Misses linalg.Matrix
+	// Method describes the model and its training in a short phrase.
+	Method string
+}
