@@ -25,16 +25,19 @@ func (r *RBF) Check(inputs, parts int) error {
 
 // Eval implements kind.
 func (r *RBF) Eval(b jet.Batch, phi, x linalg.Matrix) {
-	defer b.Release(b.Mark())
-	offset := b.New()
 	for part, centre := range r.Centres {
-		logit := phi.Col(part)
-		clear(logit)
-		for j, c := range centre {
-			b.Affine(offset, x.Col(j), 1, -c)
-			b.MulAdd(logit, offset, offset)
-		}
-		b.Affine(logit, logit, -1/(r.Widths[part]*r.Widths[part]), 0)
+		radialLogit(b, phi.Col(part), x, centre, r.Widths[part])
 	}
 	Normalise(b, phi)
+}
+
+func radialLogit(b jet.Batch, logit []float64, x linalg.Matrix, centre []float64, width float64) {
+	defer b.Release(b.Mark())
+	offset := b.New()
+	clear(logit)
+	for j, c := range centre {
+		b.Affine(offset, x.Col(j), 1, -c)
+		b.MulAdd(logit, offset, offset)
+	}
+	b.Affine(logit, logit, -1/(width*width), 0)
 }

@@ -1,0 +1,37 @@
+package train
+
+import "math"
+
+// The constants of Adam (Kingma and Ba, 2014). The floor is TensorFlow's, in
+// which the paper's experiments were made.
+const (
+	meanDecay   = 0.9
+	squareDecay = 0.999
+)
+
+var adamFloor = 1e-7
+
+// adam holds running means of the gradient and of its square.
+type adam struct {
+	rate         float64
+	steps        float64
+	mean, square []float64
+}
+
+func newAdam(size int, rate float64) *adam {
+	return &adam{rate: rate, mean: make([]float64, size), square: make([]float64, size)}
+}
+
+func (a *adam) step(parameters, gradient []float64) {
+	// The mean of a dead neuron would decay into subnormal numbers, which are slow.
+	const negligible = 1e-150
+	a.steps++
+	rate := a.rate * math.Sqrt(1-math.Pow(squareDecay, a.steps)) / (1 - math.Pow(meanDecay, a.steps))
+	means, squares := a.mean[:len(gradient)], a.square[:len(gradient)]
+	for i, g := range gradient {
+		g += negligible
+		means[i] = meanDecay*means[i] + (1-meanDecay)*g
+		squares[i] = squareDecay*squares[i] + (1-squareDecay)*g*g
+		parameters[i] -= rate * means[i] / (math.Sqrt(squares[i]) + adamFloor)
+	}
+}

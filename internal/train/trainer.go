@@ -1,0 +1,145 @@
+package train
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/network"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/partition"
+)
+
+// An objective is the weighted sum of squared errors of a model in training.
+type objective interface {
+	// evaluate returns the loss and sets its gradient. Coefficients that are
+	// found by least squares bear the penalty ridge.
+	evaluate(parameters []float64, ridge float64, gradient []float64) float64
+	// node returns the model. Its least-squares coefficients bear the penalty
+	// smoothing, which grows with their degree.
+	node(parameters []float64, smoothing float64) model.Node
+}
+
+// A Trainer runs one of the paper's methods on all of its samples, as they are.
+type Trainer struct {
+	set       Settings
+	objective objective
+	// best has given the least loss of the present phase.
+	parameters, best []float64
+}
+
+// An Epoch is the state of training before one step.
+type Epoch struct {
+	// Phase is 1, or 2 in the second of two phases.
+	Phase int
+	// Index counts the phase's Total epochs from 0.
+	Index, Total int
+	Ridge        float64
+	// Loss is the weighted sum of squared errors, and Least is the phase's least so far.
+	Loss, Least float64
+}
+
+// NewTrainer returns a trainer at a random start. The settings must be valid.
+func NewTrainer(pool *parallel.Pool, seed uint64, s Samples, set Settings) *Trainer {
+	t := &Trainer{set: set.withDefaults(s)}
+	s = sorted(s)
+	rng := rand.New(rand.NewPCG(seed, startStream))
+	if t.set.Model == POUnet {
+		loss := newBlendLoss(pool, s, t.set)
+		t.objective, t.parameters = loss, loss.start(rng, s.X)
+	} else {
+		shape := t.set.networkShape(s.X.Cols, s.Y.Cols)
+		t.objective, t.parameters = newPlainLoss(pool, s, shape), shape.Start(rng, 0)
+	}
+	t.best = slices.Clone(t.parameters)
+	return t
+}
+
+// Each use of a seed has its own stream of random numbers.
+const (
+	startStream = iota
+	foldStream
+)
+
+// Train runs every phase, and calls proceed at each epoch until that returns false.
+func (t *Trainer) Train(proceed func(Epoch) bool) {
+	set := t.set
+	if set.Optimizer != TwoPhase {
+		t.descend(Epoch{Phase: 1, Total: set.Epochs, Ridge: *set.Ridge}, set.Rate, proceed)
+		return
+	}
+	// Algorithm 2 of the paper.
+	if t.descend(Epoch{Phase: 1, Total: set.FirstEpochs, Ridge: *set.Ridge}, set.FirstRate, proceed) {
+		t.descend(Epoch{Phase: 2, Total: set.Epochs}, set.Rate, proceed)
+	}
+}
+
+// descend is Algorithm 1 of the paper, from the best parameters so far. It
+// returns false if it was told to stop.
+func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool {
+	copy(t.parameters, t.best)
+	optimizer, gradient := newAdam(len(t.parameters), rate), make([]float64, len(t.parameters))
+	e.Least = math.Inf(1)
+	for improved := 0; e.Index < e.Total; e.Index++ {
+		e.Loss = t.objective.evaluate(t.parameters, e.Ridge, gradient)
+		if math.IsNaN(e.Loss) || math.IsInf(e.Loss, 0) {
+			break
+		}
+		if e.Loss < e.Least {
+			e.Least, improved = e.Loss, e.Index
+			copy(t.best, t.parameters)
+		}
+		if !proceed(e) {
+			return false
+		}
+		optimizer.step(t.parameters, gradient)
+		if e.Index-improved > t.set.Stagnation {
+			e.Ridge *= t.set.RidgeDecay
+		}
+	}
+	return true
+}
+
+// Best returns the model of least training loss, after a solve with no ridge.
+func (t *Trainer) Best() model.Node { return t.objective.node(t.best, 0) }
+
+// Latest returns the same for the present epoch's parameters.
+func (t *Trainer) Latest() model.Node { return t.objective.node(t.parameters, 0) }
+
+func (set Settings) networkShape(inputs, outputs int) network.Shape {
+	return network.Shape{
+		Inputs: inputs, Outputs: outputs, Width: set.Width, Depth: set.Depth,
+		Activation: set.Activation, Residual: set.Model != MLP,
+	}
+}
+
+func (set Settings) partitionShape(s Samples) partitionShape {
+	if set.Partition == RBF {
+		return partition.RBFShape{Inputs: s.X.Cols, Parts: set.Parts, Width: set.RBFWidth}
+	}
+	return partition.ResNetShape{Shape: set.networkShape(s.X.Cols, set.Parts)}
+}
+
+// sorted returns the samples in order of their first input, then their second,
+// and so on. That puts repeated points together, and suits [network.Shape.NewTape].
+func sorted(s Samples) Samples { return s.Pick(order(s)) }
+
+func order(s Samples) []int {
+	points := make([]int, s.X.Rows)
+	for i := range points {
+		points[i] = i
+	}
+	slices.SortStableFunc(points, s.compare)
+	return points
+}
+
+func (s Samples) compare(a, b int) int {
+	for j := range s.X.Cols {
+		if c := cmp.Compare(s.X.At(a, j), s.X.At(b, j)); c != 0 {
+			return c
+		}
+	}
+	return 0
+}
