@@ -1,0 +1,125 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Signature is what a model knows of its columns.
+type Signature struct {
+	Inputs, Outputs []string
+	// Width is the number of columns in the table that the model was fitted
+	// to, and Positions are its inputs' columns there. Both may be unset.
+	Width     int
+	Positions []int
+}
+
+// Points are a model's inputs at each row of a table.
+type Points struct {
+	// Values holds the points end to end, with NaN for an empty cell.
+	Values []float64
+	// Incomplete is the rows with such a cell.
+	Incomplete Lines
+}
+
+// Points finds a model's inputs in the table, by name if it has a header.
+func (t *Table) Points(model Signature) (Points, error) {
+	columns, err := t.match(model)
+	if err == nil {
+		err = t.checkNumbers(columns)
+	}
+	if err != nil {
+		return Points{}, err
+	}
+	p := Points{Values: make([]float64, 0, t.Rows()*len(columns))}
+	for line, row := range t.rows {
+		if hasGap(row, columns) {
+			p.Incomplete.add(line)
+		}
+		for _, c := range columns {
+			p.Values = append(p.Values, row[c])
+		}
+	}
+	return p, nil
+}
+
+func (t *Table) match(model Signature) ([]int, error) {
+	x := t.index()
+	if t.commented && !slices.ContainsFunc(slices.Concat(model.Inputs, model.Outputs), func(name string) bool {
+		return slices.ContainsFunc(x.find(name), func(c int) bool { return t.Columns[c].written != "" })
+	}) {
+		t.notef("the comment on line %d names no input, so the columns are taken by position", t.headerLine)
+		return t.matchByPosition(model)
+	}
+	if t.headerLine == 0 {
+		return t.matchByPosition(model)
+	}
+	own := map[string]bool{}
+	for _, name := range slices.Concat(model.Inputs, model.Outputs) {
+		own[name] = true
+	}
+	columns := make([]int, len(model.Inputs))
+	claimed := map[int]string{}
+	for i, name := range model.Inputs {
+		trained := unknown
+		if len(t.Columns) == model.Width {
+			trained = model.Positions[i]
+		}
+		// A name made up for a column counts only where training made it up too.
+		// And "T" cannot stand for "t" if the model has both.
+		found := slices.DeleteFunc(slices.Clone(x.find(name)), func(c int) bool {
+			col := t.Columns[c]
+			return col.written == "" && c != trained || col.Name != name && col.written != name && own[col.Name]
+		})
+		switch {
+		case slices.Contains(found, trained) && t.Columns[trained].Name == name:
+			columns[i] = trained
+		case len(found) == 0:
+			return nil, t.errorf("there is no column for the model's input %s; %s", excerpt(name), t.list())
+		case len(found) > 1:
+			return nil, t.ambiguityError(name, found, "rename one")
+		default:
+			columns[i] = found[0]
+		}
+		if other, ok := claimed[columns[i]]; ok {
+			return nil, t.errorf("%s may be the model's input %s or %s; give each a column under its exact name",
+				t.describe(columns[i]), excerpt(other), excerpt(name))
+		}
+		claimed[columns[i]] = name
+	}
+	return columns, nil
+}
+
+func (t *Table) matchByPosition(model Signature) ([]int, error) {
+	if t.title != "" && mentionsAll(t.title, model.Inputs) {
+		return nil, t.errorf("%s names the inputs, but does not match the %s under it; mend it, or remove it",
+			excerpt(strings.TrimSpace(t.title)), Count(len(t.Columns), "column"))
+	}
+	switch len(t.Columns) {
+	case len(model.Inputs):
+		columns := make([]int, len(model.Inputs))
+		for c := range columns {
+			columns[c] = c
+		}
+		return columns, nil
+	case model.Width:
+		return model.Positions, nil
+	}
+	wanted := "the model's " + Count(len(model.Inputs), "input") + " (" + strings.Join(model.Inputs, ", ") + ")"
+	if model.Width > 0 {
+		wanted += " or the training file's " + Count(model.Width, "column")
+	}
+	return nil, t.errorf("there is no header and %s; with no header, a file must have %s", Count(len(t.Columns), "column"), wanted)
+}
+
+// mentionsAll reports whether each of the names stands in text as whole words.
+func mentionsAll(text string, names []string) bool {
+	words := func(s string) string {
+		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		}), " ") + " "
+	}
+	text = words(text)
+	return !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(text, words(stem(name))) })
+}

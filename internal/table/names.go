@@ -1,0 +1,167 @@
+package table
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// nameColumns gives each column a name of its own: the header's, with ".2", ".3"
+// and so on after repeats, or x1, x2, ... by position where there is none.
+func nameColumns(header []string, width int) []Column {
+	columns := make([]Column, width)
+	taken := map[string]int{}
+	for c, name := range header {
+		name = cleanName(name)
+		if columns[c].written = name; name != "" && taken[name] == 0 {
+			columns[c].Name, taken[name] = name, 1
+		}
+	}
+	for c := range columns {
+		col := &columns[c]
+		base := col.written
+		if base == "" {
+			base = fmt.Sprintf("x%d", c+1)
+		}
+		for name := base; col.Name == ""; name = base + "." + strconv.Itoa(taken[base]) {
+			if taken[name] == 0 {
+				col.Name, taken[name] = name, 1
+			} else {
+				taken[base]++
+			}
+		}
+	}
+	return columns
+}
+
+// cleanName makes a name one line of printable text, and undoes what keeps it
+// from being a formula.
+func cleanName(name string) string {
+	name = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name, "\ufffd"), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
+	if rest, ok := strings.CutPrefix(name, "'"); ok && isFormula(rest) {
+		return rest
+	}
+	// These are what pandas and R call a row counter that they have read back.
+	if name == "Unnamed: 0" || name == "...1" {
+		return ""
+	}
+	return name
+}
+
+// fold maps the spellings of a name to one: letter case, spaces, underscores and
+// the kind of bracket make no difference.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '_' || unicode.IsSpace(r):
+			return -1
+		case r == '[':
+			return '('
+		case r == ']':
+			return ')'
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
+}
+
+// An index finds columns by name, from the strictest way to the loosest.
+type index struct {
+	exact, folded, stems map[string][]int
+}
+
+func (t *Table) index() index {
+	x := index{map[string][]int{}, map[string][]int{}, map[string][]int{}}
+	for c, col := range t.Columns {
+		x.exact[col.Name] = append(x.exact[col.Name], c)
+		if col.written == "" {
+			continue
+		}
+		if col.written != col.Name {
+			x.exact[col.written] = append(x.exact[col.written], c)
+		}
+		folded, short := fold(col.written), fold(stem(col.written))
+		x.folded[folded], x.stems[short] = append(x.folded[folded], c), append(x.stems[short], c)
+	}
+	return x
+}
+
+// find returns the columns that a name may mean. A unit may be lacking on one
+// side, but two units must agree.
+func (x index) find(name string) []int {
+	for _, found := range [][]int{x.exact[name], x.folded[fold(name)], x.stems[fold(name)]} {
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return x.folded[fold(stem(name))]
+}
+
+func (t *Table) ambiguityError(name string, found []int, advice string) error {
+	return t.errorf("%s may be %s or %s; %s", excerpt(name), t.describe(found[0]), t.describe(found[1]), advice)
+}
+
+// list shows the columns with their numbers.
+func (t *Table) list() string {
+	const most = 30
+	var items []string
+	for c, col := range t.Columns[:min(most, len(t.Columns))] {
+		items = append(items, fmt.Sprintf("%d %s", c+1, excerpt(col.Name)))
+	}
+	if len(t.Columns) > most {
+		items = append(items, "...")
+	}
+	if t.headerLine > 0 {
+		return fmt.Sprintf("the header, on line %d, has %s", t.headerLine, strings.Join(items, ", "))
+	}
+	return "no header was found, so the columns are " + strings.Join(items, ", ")
+}
+
+// unknown stands in a list of columns for an entry that was left empty.
+const unknown = -1
+
+// resolve turns one CSV record of names, numbers from 1 and ranges such as 2-5
+// into columns.
+func (t *Table) resolve(flag, record string) ([]int, error) {
+	if record == "" {
+		return nil, nil
+	}
+	x := t.index()
+	if found := x.exact[record]; len(found) == 1 { // one name needs no quotes round its commas
+		return found, nil
+	}
+	var columns []int
+	for _, item := range separator(',').splitNames([]byte(record)) {
+		found := x.find(cleanName(item))
+		from, to, isRange := parseRange(item)
+		switch {
+		case item == "":
+			columns = append(columns, unknown)
+		case isRange && 1 <= from && from <= to && to <= len(t.Columns) && x.exact[item] == nil:
+			for c := from; c <= to; c++ {
+				columns = append(columns, c-1)
+			}
+		case len(found) == 1:
+			columns = append(columns, found[0])
+		case len(found) > 1:
+			return nil, t.ambiguityError(item, found, "give its number in "+flag)
+		default:
+			return nil, t.errorf("%s: there is no column %s; %s", flag, excerpt(item), t.list())
+		}
+	}
+	return columns, nil
+}
+
+func parseRange(item string) (from, to int, ok bool) {
+	first, last, isRange := strings.Cut(item, "-")
+	if !isRange {
+		last = first
+	}
+	from, fromErr := strconv.Atoi(first)
+	to, toErr := strconv.Atoi(last)
+	return from, to, fromErr == nil && toErr == nil
+}

@@ -1,0 +1,241 @@
+package table
+
+import (
+	"math"
+	"slices"
+)
+
+// A Request names the columns for a fit, each field as one CSV record of names
+// or numbers from 1. Inputs and Targets have defaults.
+type Request struct {
+	Inputs, Targets, Weights, Derivatives string
+}
+
+// Roles says what a fit does with each column, counted from 0.
+type Roles struct {
+	Inputs, Targets []int
+	// Weights has one column or none.
+	Weights []int
+	// Derivatives is empty, or has for each target a column for each input;
+	// a negative one is not known.
+	Derivatives []int
+	Ignored     []Ignored
+}
+
+// Ignored is a column with no role.
+type Ignored struct {
+	Column int
+	// Reason is a word or two, or empty if the column was merely not asked for.
+	Reason string
+}
+
+// Assign gives the columns their roles, and checks that those in use hold only numbers.
+func (t *Table) Assign(request Request) (Roles, error) {
+	if t.Rows() == 0 {
+		return Roles{}, t.errorf("there are no rows of numbers")
+	}
+	r, role, err := t.requested(request)
+	if err != nil {
+		return Roles{}, err
+	}
+	var free []int
+	for c, col := range t.Columns {
+		if role[c] == "" && col.numeric() {
+			free = append(free, c)
+		}
+	}
+	needed := 0
+	for _, columns := range [][]int{r.Inputs, r.Targets} {
+		if columns == nil {
+			needed++
+		}
+	}
+	counter := len(free) > 0 && free[0] == 0 && t.startsWithCounter(len(free) > needed)
+	if counter {
+		free = free[1:]
+	}
+	if r.Targets == nil {
+		if err := t.checkDefaultTarget(free, r.Inputs, role); err != nil {
+			return Roles{}, err
+		}
+		free, r.Targets = free[:len(free)-1], []int{free[len(free)-1]}
+	}
+	if r.Inputs == nil {
+		if err := t.checkDefaultInputs(free, r.Targets); err != nil {
+			return Roles{}, err
+		}
+		r.Inputs = free
+	}
+	if want := len(r.Inputs) * len(r.Targets); r.Derivatives != nil && len(r.Derivatives) != want {
+		return Roles{}, t.errorf("--derivatives has %s, but needs %d: for each of %s, one for each of %s",
+			Count(len(r.Derivatives), "column"), want, Count(len(r.Targets), "target"), Count(len(r.Inputs), "input"))
+	}
+	used := slices.DeleteFunc(slices.Concat(r.Inputs, r.Targets, r.Weights, r.Derivatives), func(c int) bool { return c == unknown })
+	r.Ignored = t.ignored(used, counter)
+	return r, t.checkNumbers(used)
+}
+
+// requested returns the roles that were asked for, and the flag that claims each column.
+func (t *Table) requested(request Request) (r Roles, role []string, err error) {
+	role = make([]string, len(t.Columns))
+	for _, f := range []struct {
+		flag, record string
+		columns      *[]int
+	}{
+		{"--target", request.Targets, &r.Targets},
+		{"--inputs", request.Inputs, &r.Inputs},
+		{"--weights", request.Weights, &r.Weights},
+		{"--derivatives", request.Derivatives, &r.Derivatives},
+	} {
+		if *f.columns, err = t.resolve(f.flag, f.record); err != nil {
+			return r, nil, err
+		}
+		for _, c := range *f.columns {
+			switch {
+			case c == unknown && f.columns == &r.Derivatives:
+			case c == unknown:
+				return r, nil, t.errorf("%s has an empty entry", f.flag)
+			case role[c] == f.flag:
+				return r, nil, t.errorf("%s is twice in %s", t.describe(c), f.flag)
+			case role[c] != "":
+				return r, nil, t.errorf("%s is in both %s and %s", t.describe(c), role[c], f.flag)
+			case t.Columns[c].empty() && f.columns != &r.Derivatives:
+				return r, nil, t.errorf("%s: %s has no values", f.flag, t.describe(c))
+			default:
+				role[c] = f.flag
+			}
+		}
+	}
+	if len(r.Weights) > 1 {
+		return r, nil, t.errorf("--weights takes one column, not %d", len(r.Weights))
+	}
+	return r, role, nil
+}
+
+// startsWithCounter reports whether the first column only counts the rows. Under
+// a header it has no name and whole numbers, in any order. With no header it must
+// count up from 0 or 1, and be one that the fit can spare.
+func (t *Table) startsWithCounter(spare bool) bool {
+	if t.Columns[0].written != "" || t.headerLine == 0 && (!spare || t.Rows() < 3) {
+		return false
+	}
+	next := min(t.blocks[0].values[0], 1)
+	for _, row := range t.rows {
+		if row[0] < 0 || row[0] != math.Trunc(row[0]) || t.headerLine == 0 && row[0] != next {
+			return false
+		}
+		next++
+	}
+	return true
+}
+
+func (t *Table) checkDefaultTarget(free, inputs []int, role []string) error {
+	if len(free) == 0 {
+		return t.errorf("no column of numbers is left to be the target; %s", t.list())
+	}
+	last := free[len(free)-1]
+	if len(free) > 1 && slices.ContainsFunc(inputs, func(c int) bool { return c > last }) {
+		return t.errorf("the last column of numbers is an input, so name the target with --target; %s", t.list())
+	}
+	// The column that was meant may have come out empty.
+	for c := last + 1; c < len(t.Columns); c++ {
+		if col := t.Columns[c]; role[c] == "" && col.empty() && (col.written != "" || t.headerLine == 0) {
+			return t.errorf("%s has no values; to fit another, name it with --target", t.describe(c))
+		}
+	}
+	return nil
+}
+
+func (t *Table) checkDefaultInputs(free, targets []int) error {
+	if len(free) == 0 {
+		if err := t.checkNumbers(targets); err != nil {
+			return err
+		}
+		return t.errorf("no column of numbers is left to be an input; %s", t.list())
+	}
+	for _, c := range targets {
+		if free[0] < c && c < free[len(free)-1] {
+			return t.errorf("there are columns of numbers on both sides of the target, so name the inputs with --inputs; %s", t.list())
+		}
+	}
+	return nil
+}
+
+func (t *Table) ignored(used []int, counter bool) []Ignored {
+	isUsed := make([]bool, len(t.Columns))
+	for _, c := range used {
+		isUsed[c] = true
+	}
+	var ignored []Ignored
+	for c, col := range t.Columns {
+		reason := ""
+		switch {
+		case isUsed[c] || col.empty() && col.written == "" && t.headerLine > 0:
+			continue
+		case c == 0 && counter:
+			reason = "row counter"
+		case col.empty():
+			reason = "empty"
+		case !col.numeric():
+			reason = "text"
+		}
+		ignored = append(ignored, Ignored{c, reason})
+	}
+	return ignored
+}
+
+// Samples are the columns of a fit, in the order of its [Roles].
+type Samples struct {
+	Inputs, Targets, Derivatives [][]float64
+	Weights                      []float64
+	// LeftOut is the rows with no finite input, target or weight.
+	LeftOut Lines
+}
+
+// Samples returns the rows that a fit can use.
+func (t *Table) Samples(r Roles) (Samples, error) {
+	var s Samples
+	required := slices.Concat(r.Inputs, r.Targets, r.Weights)
+	all := slices.Concat(required, r.Derivatives)
+	values := make([][]float64, len(all))
+	rows := t.Rows()
+	for i, c := range all {
+		if c != unknown {
+			values[i] = make([]float64, 0, rows)
+		}
+	}
+	for line, row := range t.rows {
+		if hasGap(row, required) {
+			s.LeftOut.add(line)
+			continue
+		}
+		if len(r.Weights) > 0 && row[r.Weights[0]] < 0 {
+			return s, t.errorf("line %d, %s: the weight %g is negative", line, t.describe(r.Weights[0]), row[r.Weights[0]])
+		}
+		for i, c := range all {
+			if c != unknown {
+				values[i] = append(values[i], row[c])
+			}
+		}
+	}
+	if s.LeftOut.Count == rows {
+		return s, t.errorf("every row has an empty, NaN or infinite cell in a column that is used")
+	}
+	s.Inputs, s.Targets = values[:len(r.Inputs)], values[len(r.Inputs):][:len(r.Targets)]
+	if len(r.Weights) > 0 {
+		s.Weights = values[len(required)-1]
+	}
+	if len(r.Derivatives) > 0 {
+		s.Derivatives = values[len(required):]
+	}
+	return s, nil
+}
+
+func hasGap(row []float64, columns []int) bool {
+	for _, c := range columns {
+		if math.IsNaN(row[c]) {
+			return true
+		}
+	}
+	return false
+}

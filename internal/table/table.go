@@ -1,0 +1,196 @@
+// Package table reads tables of numbers as people save them, picks columns from
+// them, and writes CSV.
+//
+// Reading text has two steps. The first lines settle the layout: the separator
+// and the decimal mark (dialect.go), and where the header and the rows start
+// (layout.go, header.go). The rows are then parsed in parallel (rows.go), with no
+// more guessing. Choosing columns (roles.go, match.go) knows only the [Table],
+// and nothing of text.
+//
+// A cell that is not a number is no error until its column is used.
+package table
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Table is rows of numbers under named columns.
+type Table struct {
+	// Name is what messages call the file.
+	Name    string
+	Columns []Column
+	// Notes tell what reading passed over or assumed, for the user to check.
+	Notes []string
+
+	blocks     []block
+	headerLine int    // 0 if there is no header
+	commented  bool   // the header is a comment, and so may be mere prose
+	title      string // the line above the rows, if there is no header
+}
+
+// A block is some consecutive rows.
+type block struct {
+	values []float64 // row by row; NaN for all but finite numbers
+	lines  []int
+}
+
+// A Column describes one column of a table.
+type Column struct {
+	// Name is unique in its table.
+	Name string
+
+	written string // the name in the header, which may be empty or repeated
+	census
+}
+
+// A census sums up a column's cells.
+type census struct {
+	numbers, texts int
+	hasWord        bool  // some text does not even look like a number
+	firstText      fault // valid if texts > 0
+}
+
+// A fault is a cell that is not a number.
+type fault struct {
+	line         int
+	text, advice string
+}
+
+func (c *census) add(later census) {
+	if c.texts == 0 {
+		c.firstText = later.firstText
+	}
+	c.numbers += later.numbers
+	c.texts += later.texts
+	c.hasWord = c.hasWord || later.hasWord
+}
+
+// numeric reports whether the column is meant to hold numbers. One number is
+// enough, so that no amount of mistyping turns a column into text.
+func (c census) numeric() bool { return c.numbers > 0 || c.texts > 0 && !c.hasWord }
+
+func (c census) empty() bool { return c.numbers == 0 && c.texts == 0 }
+
+// Rows returns the number of rows.
+func (t *Table) Rows() int {
+	n := 0
+	for _, b := range t.blocks {
+		n += len(b.lines)
+	}
+	return n
+}
+
+// rows yields each row's line and values.
+func (t *Table) rows(yield func(line int, values []float64) bool) {
+	width := len(t.Columns)
+	for _, b := range t.blocks {
+		for i, line := range b.lines {
+			if !yield(line, b.values[i*width:(i+1)*width]) {
+				return
+			}
+		}
+	}
+}
+
+// Names returns the names of the given columns.
+func (t *Table) Names(columns []int) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = t.Columns[c].Name
+	}
+	return names
+}
+
+// checkNumbers reports the first cell of the given columns that is not a number.
+func (t *Table) checkNumbers(columns []int) error {
+	worst := -1
+	for _, c := range columns {
+		if col := t.Columns[c]; col.texts > 0 && (worst < 0 || col.firstText.line < t.Columns[worst].firstText.line) {
+			worst = c
+		}
+	}
+	if worst < 0 {
+		return nil
+	}
+	col := t.Columns[worst]
+	advice := col.firstText.advice
+	switch {
+	case col.firstText.text == col.written:
+		advice = "the header is repeated here"
+	case advice == "" && col.texts > max(1, col.numbers):
+		advice = "if this column is text, leave it out with --inputs and --target"
+	case t.headerLine == 0 && col.firstText.line == t.blocks[0].lines[0] && advice == "":
+		advice = "if this line is the header, give it no name that is a number"
+	}
+	if advice != "" {
+		advice = "; " + advice
+	}
+	return t.errorf("line %d, %s: %s is not a number%s", col.firstText.line, t.describe(worst), excerpt(col.firstText.text), advice)
+}
+
+func (t *Table) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", t.Name, fmt.Sprintf(format, args...))
+}
+
+func (t *Table) notef(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
+}
+
+func (t *Table) describe(column int) string {
+	return fmt.Sprintf("column %d (%s)", column+1, t.Columns[column].Name)
+}
+
+// excerpt quotes a user's text at a length that suits a message.
+func excerpt(text string) string {
+	const most = 60
+	if short := fmt.Sprintf("%.*s", most, text); short != text {
+		text = short + "..."
+	}
+	return strconv.Quote(text)
+}
+
+// Lines counts lines of a file, and remembers the first few.
+type Lines struct {
+	Count int
+	first []int
+}
+
+const linesShown = 5
+
+func (l *Lines) add(line int) {
+	if l.Count++; len(l.first) < linesShown {
+		l.first = append(l.first, line)
+	}
+}
+
+func (l *Lines) extend(later Lines) {
+	for _, line := range later.first {
+		l.add(line)
+	}
+	l.Count += later.Count - len(later.first)
+}
+
+// String gives "line 3" or "lines 3, 5, 8, 13, 21, ...".
+func (l Lines) String() string {
+	var words []string
+	for _, line := range l.first {
+		words = append(words, strconv.Itoa(line))
+	}
+	if l.Count > len(l.first) {
+		words = append(words, "...")
+	}
+	if l.Count == 1 {
+		return "line " + words[0]
+	}
+	return "lines " + strings.Join(words, ", ")
+}
+
+// Count gives "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
