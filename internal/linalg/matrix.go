@@ -1,5 +1,7 @@
 package linalg
 
+import "github.com/pounet/pounet/internal/kernel"
+
 // A Matrix is a view of column-major storage: element (i, j) is Data[j*Stride+i].
 // Copies of a Matrix share their elements.
 type Matrix struct {
@@ -72,6 +74,37 @@ func (m Matrix) CopyFrom(src Matrix) {
 func (m Matrix) Zero() {
 	for j := range m.Cols {
 		clear(m.Col(j))
+	}
+}
+
+// rows returns a view of rows [i0, i1).
+func (m Matrix) rows(i0, i1 int) Matrix { return m.Slice(i0, i1, 0, m.Cols) }
+
+// shape returns the size of op(m).
+func (m Matrix) shape(op Op) (rows, cols int) {
+	if op == Transposed {
+		return m.Cols, m.Rows
+	}
+	return m.Rows, m.Cols
+}
+
+// transposeFrom sets m = src'.
+func (m Matrix) transposeFrom(src Matrix) {
+	mustMatch(m.Rows == src.Cols && m.Cols == src.Rows)
+	kernel.Transpose(m.Data, src.Data, m.Stride, src.Stride, src.Rows, src.Cols)
+}
+
+func (m Matrix) scale(factor float64) {
+	for j := range m.Cols {
+		kernel.Affine(m.Col(j), m.Col(j), factor, 0)
+	}
+}
+
+// setDiagonal sets m to v times the identity.
+func (m Matrix) setDiagonal(v float64) {
+	m.Zero()
+	for i := range min(m.Rows, m.Cols) {
+		m.Set(i, i, v)
 	}
 }
 

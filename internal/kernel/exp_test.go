@@ -1,0 +1,91 @@
+package kernel
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+func precise(x float64) *big.Float { return new(big.Float).SetPrec(200).SetFloat64(x) }
+
+// exactExp sums the Taylor series at x/2^20, and squares it back.
+func exactExp(x float64) *big.Float {
+	const halvings = 20
+	small, sum := precise(math.Ldexp(x, -halvings)), precise(1)
+	for k := 12.0; k > 0; k-- {
+		sum.Mul(sum, small).Quo(sum, precise(k)).Add(sum, precise(1))
+	}
+	for range halvings {
+		sum.Mul(sum, sum)
+	}
+	return sum
+}
+
+func exactTanh(x float64) *big.Float {
+	e := exactExp(2 * x)
+	above := precise(0).Add(e, precise(1))
+	return e.Sub(e, precise(1)).Quo(e, above)
+}
+
+func ulps(got float64, want *big.Float) float64 {
+	rounded, _ := want.Float64()
+	miss := precise(got)
+	count, _ := miss.Sub(miss, want).SetMantExp(miss, 52-math.Ilogb(rounded)).Float64()
+	return math.Abs(count)
+}
+
+func TestExpAndTanhAgainstExactValues(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		run    func(dst, x []float64)
+		exact  func(float64) *big.Float
+		limits [3]float64 // in ulps, by instruction set
+	}{
+		{"Exp", Exp, exactExp, [3]float64{2, 1.1, 1.1}},
+		{"Tanh", Tanh, exactTanh, [3]float64{2.5, 2.5, 2.5}},
+	} {
+		rng := rand.New(rand.NewPCG(4, 4))
+		x := []float64{-708.3964185322641, 709.5, 709.782712893384}
+		for _, size := range []float64{1e-17, 1e-8, 0.01, 0.3, 1, 4, 25, 708} {
+			for range 1000 {
+				x = append(x, size*(2*rng.Float64()-1))
+			}
+		}
+		want, got := make([]*big.Float, len(x)), make([]float64, len(x))
+		for i := range x {
+			want[i] = c.exact(x[i])
+		}
+		eachISA(t, func(t *testing.T) {
+			c.run(got, x)
+			worst, where := 0.0, 0.0
+			for i := range x {
+				if miss := ulps(got[i], want[i]); miss > worst {
+					worst, where = miss, x[i]
+				}
+			}
+			t.Logf("%s(%v) is off by %.2f ulp", c.name, where, worst)
+			if worst > c.limits[active] {
+				t.Fail()
+			}
+		})
+	}
+}
+
+func TestExpAndTanhAtTheExtremes(t *testing.T) {
+	inf, nan, minusZero := math.Inf(1), math.NaN(), math.Copysign(0, -1)
+	eachISA(t, func(t *testing.T) {
+		for _, c := range []struct{ x, exp, tanh float64 }{
+			{0, 1, 0}, {minusZero, 1, minusZero}, {5e-324, 1, 5e-324}, {-1e-200, 1, -1e-200},
+			{709.7827128933841, inf, 1}, {-708.3964185322642, 0, -1}, {1e300, inf, 1}, {-1e300, 0, -1},
+			{inf, inf, 1}, {-inf, 0, -1}, {nan, nan, nan},
+		} {
+			got := []float64{c.x, c.x}
+			Exp(got[:1], got)
+			Tanh(got[1:], got[1:])
+			if !same(got[0], c.exp) || !same(got[1], c.tanh) {
+				t.Errorf("at %v: got %v, want [%v %v]", c.x, got, c.exp, c.tanh)
+			}
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package linalg
+
+import (
+	"math"
+	"sync"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// LeastSquares solves linear least-squares problems, and keeps its storage
+// between them. The zero value is ready.
+//
+// QR reduces [a b] to a triangle [R c]. A tall problem is first cut into bands of
+// rows, each reduced on its own while it is in the cache; their triangles, stacked
+// on the ridge's rows, are reduced again. Only if R is then nearly singular does
+// it pay for pivoting.
+type LeastSquares struct {
+	last         reducer
+	stack, probe buffer
+	deficient    minimumNorm
+}
+
+// Solve sets x to minimise |a x - b|² + ridge |x|², column by column, and returns
+// the numerical rank. Directions in which a is no more than the round-off of its
+// largest column are left out of x. Columns are not scaled: that would make the
+// coefficients of tiny columns huge. If a is not finite, x is NaN and the rank 0.
+func (s *LeastSquares) Solve(pool *parallel.Pool, a, b Matrix, ridge float64, x Matrix) (rank int) {
+	n := a.Cols
+	mustMatch(b.Rows == a.Rows && x.Rows == n && x.Cols == b.Cols)
+	triangle := s.reduce(pool, a, b, ridge)
+	r, c := triangle.Columns(0, n), triangle.Columns(n, triangle.Cols)
+	largest := largestEntry(r)
+	switch {
+	case largest == 0:
+		x.Zero()
+		return 0
+	case math.IsNaN(largest) || math.IsInf(largest, 0):
+		x.scale(math.NaN())
+		return 0
+	}
+	// Scaling by a power of two is exact, and keeps the squares that follow in range.
+	triangle.scale(math.Ldexp(1, -max(math.Ilogb(largest), -1022)))
+	noise := roundOff(r)
+	if r.Rows < n || !s.clearlyRegular(r, noise) {
+		return s.deficient.solve(triangle, noise, x)
+	}
+	x.CopyFrom(c)
+	for j := range x.Cols {
+		solveUpper(Plain, r, x.Col(j))
+	}
+	return n
+}
+
+// A reducer is the storage for one QR of a copy.
+type reducer struct {
+	qr    QR
+	store buffer
+}
+
+var reducers = sync.Pool{New: func() any { return new(reducer) }}
+
+// reduce returns [R c]. The copy puts b beside a, and aligns the columns.
+func (r *reducer) reduce(pool *parallel.Pool, a, b Matrix) Matrix {
+	both := r.store.matrix(a.Rows, a.Cols+b.Cols)
+	both.Columns(0, a.Cols).CopyFrom(a)
+	both.Columns(a.Cols, both.Cols).CopyFrom(b)
+	r.qr.factor(pool, both, min(a.Rows, a.Cols))
+	return r.qr.R()
+}
+
+// bandCount returns the number of bands for a problem. Each is far taller than
+// wide, so that the second reduction costs little.
+func bandCount(rows, cols int) int {
+	const leastRows, leastRatio = 960, 8
+	return max(1, rows/max(leastRows, leastRatio*cols))
+}
+
+func (s *LeastSquares) reduce(pool *parallel.Pool, a, b Matrix, ridge float64) Matrix {
+	n, bands := a.Cols, bandCount(a.Rows, a.Cols)
+	if bands == 1 && ridge == 0 {
+		return s.last.reduce(pool, a, b)
+	}
+	height, ridgeRows := min(a.Rows, n), 0
+	if ridge != 0 {
+		ridgeRows = n
+	}
+	stack := s.stack.matrix(bands*height+ridgeRows, n+b.Cols)
+	stack.rows(bands*height, stack.Rows).setDiagonal(math.Sqrt(ridge))
+	if a.Rows*n*n < parallelWork/2 {
+		pool = nil
+	}
+	pool.For(bands, func(i int) {
+		band, _ := reducers.Get().(*reducer)
+		defer reducers.Put(band)
+		lo, hi := i*a.Rows/bands, (i+1)*a.Rows/bands
+		stack.rows(i*height, (i+1)*height).CopyFrom(band.reduce(pool, a.rows(lo, hi), b.rows(lo, hi)))
+	})
+	s.last.qr.factor(pool, stack, n)
+	return s.last.qr.R()
+}
+
+// largestEntry returns the greatest magnitude in the upper triangle, or NaN if there is one.
+func largestEntry(r Matrix) float64 {
+	// The bits of magnitudes sort as the numbers do, with NaN last.
+	var largest uint64
+	for j := range r.Cols {
+		for _, v := range r.Col(j)[:min(j+1, r.Rows)] {
+			largest = max(largest, math.Float64bits(v)<<1)
+		}
+	}
+	return math.Float64frombits(largest >> 1)
+}
+
+// roundOff returns the size below which a pivot is noise. At half this, enough
+// noise gets in to raise the residual; at twice, smooth fits lose accuracy.
+func roundOff(r Matrix) float64 {
+	const epsilon = 0x1p-52
+	longest := 0.0
+	for j := range r.Cols {
+		longest = max(longest, kernel.Dot(r.Col(j), r.Col(j)))
+	}
+	return 2 * epsilon * math.Sqrt(longest)
+}
+
+// clearlyRegular reports whether R's least singular value is well above noise.
+// A large diagonal does not show that, so it takes a step of inverse iteration
+// from signs chosen for growth, as LINPACK does.
+func (s *LeastSquares) clearlyRegular(r Matrix, noise float64) bool {
+	const margin = 100 * residue // the estimate can be too high
+	y := s.probe.words(r.Cols)
+	for j := range y {
+		known := kernel.Dot(y[:j], r.Col(j))
+		y[j] = -(known + math.Copysign(1, known)) / r.At(j, j)
+	}
+	before := kernel.Dot(y, y)
+	solveUpper(Plain, r, y)
+	return math.Sqrt(before/kernel.Dot(y, y)) > margin*noise
+}

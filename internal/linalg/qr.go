@@ -1,0 +1,158 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// qrBlock is the number of reflectors that are applied at once.
+const qrBlock = 24
+
+// QR is the factorisation Q R by Householder reflectors. It can be reused, and
+// then keeps its storage.
+//
+// A block of reflectors is I - V T V', with T upper triangular. R has storage of
+// its own, so V is stored whole, ones and zeros too, and all steps are plain products.
+type QR struct {
+	v, t, r        Matrix // the T of each block lies in its columns of t
+	tStore, rStore buffer
+}
+
+// Factor factors a, of any shape. It overwrites a with the reflectors and keeps a view of them.
+func (q *QR) Factor(pool *parallel.Pool, a Matrix) { q.factor(pool, a, min(a.Rows, a.Cols)) }
+
+// R returns a view of R, which has min(rows, columns) rows and is zero below the diagonal.
+func (q *QR) R() Matrix { return q.r }
+
+// Apply overwrites b with op(Q) b, where Q is square.
+func (q *QR) Apply(pool *parallel.Pool, op Op, b Matrix) {
+	mustMatch(b.Rows == q.v.Rows)
+	blocks := ceilDiv(q.v.Cols, qrBlock)
+	q.worthwhile(pool, b.Cols).Ranges(b.Cols, 2*qrBlock, func(lo, hi int) {
+		for i := range blocks {
+			if op == Plain {
+				i = blocks - 1 - i
+			}
+			v, t := q.block(i * qrBlock)
+			applyBlock(op, v, t, b.Slice(i*qrBlock, b.Rows, lo, hi))
+		}
+	})
+}
+
+// worthwhile returns pool if Q is applied to enough columns to share the work.
+func (q *QR) worthwhile(pool *parallel.Pool, cols int) *parallel.Pool {
+	if 2*q.v.Rows*q.v.Cols*cols < 4*parallelWork {
+		return nil
+	}
+	return pool
+}
+
+// factor eliminates the first n columns. The first n rows of Q'a become R.
+func (q *QR) factor(pool *parallel.Pool, a Matrix, n int) {
+	q.v, q.t, q.r = a.Columns(0, n), q.tStore.matrix(qrBlock, n), q.rStore.matrix(n, a.Cols)
+	q.t.Zero()
+	q.r.Zero()
+	q.factorBlock(0)
+	for j := 0; j < n; j += qrBlock {
+		v, t := q.block(j)
+		next := j + v.Cols
+		q.worthwhile(pool, a.Cols-next).Ranges(a.Cols-next, qrBlock, func(lo, hi int) {
+			c := a.Slice(j, a.Rows, next+lo, next+hi)
+			applyBlock(Transposed, v, t, c)
+			q.r.Slice(j, next, next+lo, next+hi).CopyFrom(c.rows(0, v.Cols))
+			// The next block is factored while other threads still apply this one.
+			if lo == 0 {
+				q.factorBlock(next)
+			}
+		})
+	}
+}
+
+// block returns the block of reflectors that starts at column j, from row j down.
+func (q *QR) block(j int) (v, t Matrix) {
+	end := min(j+qrBlock, q.v.Cols)
+	return q.v.Slice(j, q.v.Rows, j, end), q.t.Slice(0, end-j, j, end)
+}
+
+func (q *QR) factorBlock(j int) {
+	if v, t := q.block(j); v.Cols > 0 {
+		factorPanel(v, t, q.r.Slice(j, j+v.Cols, j, j+v.Cols), 0, v.Cols)
+	}
+}
+
+// factorPanel factors columns [lo, hi) of v by halves (Elmroth and Gustavson).
+// It works on whole columns, zeros and all, which keeps vectors aligned.
+func factorPanel(v, t, r Matrix, lo, hi int) {
+	if hi-lo == 1 {
+		col, rCol := v.Col(lo), r.Col(lo)
+		copy(rCol[:lo], col)
+		beta, tau := reflector(col, lo)
+		rCol[lo] = beta
+		t.Set(lo, lo, tau)
+		return
+	}
+	mid := (lo + hi) / 2
+	v1, v2, t1 := v.Columns(lo, mid), v.Columns(mid, hi), t.Slice(lo, mid, lo, mid)
+	factorPanel(v, t, r, lo, mid)
+	// The corner of T, and the zeros that face it, are free as workspace until then.
+	corner, spare := t.Slice(lo, mid, mid, hi), t.Slice(mid, hi, lo, mid)
+	Gemm(nil, Transposed, Plain, 1, v1, v2, 0, corner)
+	Gemm(nil, Transposed, Plain, 1, corner, t1, 0, spare)
+	Gemm(nil, Plain, Transposed, -1, v1, spare, 1, v2)
+	factorPanel(v, t, r, mid, hi)
+	// The corner is -T1 V1' V2 T2.
+	Gemm(nil, Transposed, Plain, 1, v1, v2, 0, corner)
+	Gemm(nil, Transposed, Transposed, 1, t.Slice(mid, hi, mid, hi), corner, 0, spare)
+	Gemm(nil, Plain, Transposed, -1, t1, spare, 0, corner)
+	spare.Zero()
+}
+
+// applyBlock overwrites c with (I - V op(T) V') c.
+func applyBlock(op Op, v, t, c Matrix) {
+	store := borrow()
+	defer store.release()
+	both := store.matrix(v.Cols, 2*c.Cols)
+	w, tw := both.Columns(0, c.Cols), both.Columns(c.Cols, both.Cols)
+	Gemm(nil, Transposed, Plain, 1, v, c, 0, w)
+	Gemm(nil, op, Plain, 1, t, w, 0, tw)
+	Gemm(nil, Plain, Plain, -1, v, tw, 1, c)
+}
+
+// reflector overwrites x with the v for which I - tau v v' turns x[k] into beta,
+// zeroes what follows and leaves what precedes.
+func reflector(x []float64, k int) (beta, tau float64) {
+	// Outside these bounds squares lose digits or overflow, and boost brings them back.
+	const tiny, huge, boost = 0x1p-900, 0x1p900, 0x1p600
+	head := x[k]
+	clear(x[:k+1])
+	tail, unit := sumOfSquares(x), 1.0
+	if size := head*head + tail; size < tiny || size > huge {
+		if unit = boost; size > huge {
+			unit = 1 / boost
+		}
+		kernel.Affine(x, x, unit, 0)
+		head, tail = head*unit, sumOfSquares(x)
+	}
+	beta = head
+	if tail != 0 {
+		beta = -math.Copysign(math.Sqrt(head*head+tail), head)
+		tau = (beta - head) / beta
+		kernel.Affine(x, x, 1/(head-beta), 0)
+	}
+	x[k] = 1
+	return beta / unit, tau
+}
+
+// sumOfSquares sums in pieces. In one long sum the rounding errors of a constant
+// column would all lean one way, and leave its reflector short of orthogonal.
+func sumOfSquares(x []float64) float64 {
+	const piece = 512
+	total := 0.0
+	for part := range slices.Chunk(x, piece) {
+		total += kernel.Dot(part, part)
+	}
+	return total
+}

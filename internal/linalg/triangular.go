@@ -1,0 +1,94 @@
+package linalg
+
+import "github.com/pounet/pounet/internal/kernel"
+
+// solveLeaf is the widest triangle that divide does not split.
+const solveLeaf = 8 * kernel.PanelCols
+
+// divide overwrites b with b op(L)^-1. Working from the right makes every step
+// a combination of whole columns of b, and so a panel of a product.
+func divide(b Matrix, op Op, l Matrix) {
+	n := l.Rows
+	if b.Rows == 0 || n == 0 {
+		return
+	}
+	if n <= solveLeaf {
+		divideLeaf(b, op, l)
+		return
+	}
+	h := roundUp(n/2, solveLeaf/2)
+	first, second := b.Columns(0, h), b.Columns(h, n)
+	lFirst, lSecond := l.Slice(0, h, 0, h), l.Slice(h, n, h, n)
+	if op == Plain {
+		first, second, lFirst, lSecond = second, first, lSecond, lFirst
+	}
+	divide(first, op, lFirst)
+	Gemm(nil, Plain, op, -1, first, l.Slice(h, n, 0, h), 1, second)
+	divide(second, op, lSecond)
+}
+
+// divideLeaf solves panel by panel, and within a panel column by column:
+// forwards for L', and backwards for L.
+func divideLeaf(b Matrix, op Op, l Matrix) {
+	n := l.Rows
+	panel := kernel.Panel{Rows: b.Rows, AStride: b.Stride, AStrip: kernel.StripRows(), CStride: b.Stride}
+	panel.BStride, panel.BStep = strides(op, &l)
+	// eliminate takes the solved columns [k0, k1) out of columns [j0, j1), and scales those.
+	// Its arguments count columns in the order of solving.
+	eliminate := func(j0, j1, k0, k1 int, scale float64) {
+		panel.Cols, panel.Depth, panel.Alpha, panel.Beta = j1-j0, k1-k0, -scale, scale
+		if op == Plain {
+			j0, k0 = n-j1, n-k1
+		}
+		panel.C = b.Data[j0*b.Stride:]
+		if panel.Depth > 0 {
+			panel.A, panel.B = b.Data[k0*b.Stride:], l.Data[j0*panel.BStride+k0*panel.BStep:]
+			panel.Multiply()
+		} else if scale != 1 {
+			kernel.Affine(panel.C[:b.Rows], panel.C, scale, 0)
+		}
+	}
+	for j0 := 0; j0 < n; j0 += kernel.PanelCols {
+		j1 := min(n, j0+kernel.PanelCols)
+		eliminate(j0, j1, 0, j0, 1)
+		for j := j0; j < j1; j++ {
+			d := j
+			if op == Plain {
+				d = n - 1 - j
+			}
+			eliminate(j, j+1, j0, j, 1/l.Data[d*l.Stride+d])
+		}
+	}
+}
+
+// solveLower overwrites x with op(L)^-1 x.
+func solveLower(op Op, l Matrix, x []float64) {
+	if op == Plain {
+		for j := range x {
+			col := l.Col(j)
+			x[j] /= col[j]
+			kernel.Axpy(x[j+1:], -x[j], col[j+1:])
+		}
+		return
+	}
+	for j := len(x) - 1; j >= 0; j-- {
+		col := l.Col(j)
+		x[j] = (x[j] - kernel.Dot(x[j+1:], col[j+1:])) / col[j]
+	}
+}
+
+// solveUpper overwrites x with op(R)^-1 x, for the leading len(x) columns of R.
+func solveUpper(op Op, r Matrix, x []float64) {
+	if op == Transposed {
+		for j := range x {
+			col := r.Col(j)
+			x[j] = (x[j] - kernel.Dot(x[:j], col)) / col[j]
+		}
+		return
+	}
+	for j := len(x) - 1; j >= 0; j-- {
+		col := r.Col(j)
+		x[j] /= col[j]
+		kernel.Axpy(x[:j], -x[j], col)
+	}
+}
