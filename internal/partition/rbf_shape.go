@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,18 +16,12 @@ import (
 // one after another, and then the widths. Its tape gives the logits.
 type RBFShape struct {
 	Inputs, Parts int
-	// Width, if not zero, asks for the paper's start: centres uniform in
-	// [-1, 1]^d, all of this width. Otherwise the centres are spread over the
-	// data and the widths follow their spacing.
+	// Width, if not zero, asks for the paper's start: centres uniform in the
+	// data's box, all of this width. Otherwise the centres form a Latin
+	// hypercube, which leaves no gaps along an axis, and the widths are their
+	// spacing. Wider parts are so alike that round-off limits the fit.
 	Width float64
 }
-
-// Overlap is a starting width over the spacing of the centres. Wider parts are
-// so alike that round-off limits the fit; narrower ones blend too few polynomials.
-var Overlap = 1.3
-
-// lloydSteps is enough for nearly even centres; training moves them further.
-const lloydSteps = 20
 
 // Size returns the number of parameters.
 func (s RBFShape) Size() int { return s.Parts * (s.Inputs + 1) }
@@ -40,71 +35,29 @@ func (s RBFShape) split(parameters []float64) (centres linalg.Matrix, widths []f
 func (s RBFShape) Start(rng *rand.Rand, x linalg.Matrix) []float64 {
 	parameters := make([]float64, s.Size())
 	centres, widths := s.split(parameters)
-	width := s.Width
-	if width == 0 {
-		spreadCentres(rng, centres, x)
-		width = Overlap * spacing(centres)
-	} else {
-		for i := range centres.Data {
-			centres.Data[i] = 2*rng.Float64() - 1
+	for j := range s.Inputs {
+		lo, hi := slices.Min(x.Col(j)), slices.Max(x.Col(j))
+		for part, level := range rng.Perm(s.Parts) {
+			share := (float64(level) + 0.5) / float64(s.Parts)
+			if s.Width != 0 {
+				share = rng.Float64()
+			}
+			centres.Set(j, part, lo+share*(hi-lo))
 		}
 	}
-	for part := range widths {
-		widths[part] = width
-	}
+	kernel.Affine(widths, widths, 0, cmp.Or(s.Width, spacing(centres)))
 	return parameters
 }
 
-// spreadCentres puts each centre on the point farthest from those before it,
-// and then evens them out by Lloyd's steps.
-func spreadCentres(rng *rand.Rand, centres, x linalg.Matrix) {
-	b := jet.Batch{Space: jet.Values, Arena: new(jet.Arena), N: x.Rows}
-	logit, best, owner := b.New(), b.New(), make([]int, x.Rows)
-	claim := func(part int) {
-		radialLogit(b, logit, x, centres.Col(part), 1)
-		for i, v := range logit {
-			if part == 0 || v > best[i] {
-				best[i], owner[i] = v, part
-			}
-		}
-	}
-	point := rng.IntN(x.Rows)
-	for part := range centres.Cols {
-		for j := range x.Cols {
-			centres.Set(j, part, x.At(point, j))
-		}
-		claim(part)
-		point = max(0, slices.Index(best, slices.Min(best)))
-	}
-	for range lloydSteps {
-		moveToMeans(centres, x, owner)
-		for part := range centres.Cols {
-			claim(part)
-		}
-	}
-}
-
-// moveToMeans moves each centre that owns any points to their mean.
-func moveToMeans(centres, x linalg.Matrix, owner []int) {
-	counts := make([]float64, centres.Cols)
-	for i, part := range owner {
-		counts[part]++
-		centre := centres.Col(part)
-		for j := range centre {
-			centre[j] += (x.At(i, j) - centre[j]) / counts[part]
-		}
-	}
-}
-
-// spacing returns the mean distance from a centre to the nearest that differs
-// from it, or 1 if none does.
+// spacing returns the mean distance from a centre to the nearest other, or 1 if
+// they all coincide.
 func spacing(centres linalg.Matrix) float64 {
 	sum, offset := 0.0, make([]float64, centres.Rows)
 	for part := range centres.Cols {
 		nearest := math.Inf(1)
 		for other := range centres.Cols {
 			kernel.Sub(offset, centres.Col(part), centres.Col(other))
-			if squared := kernel.Dot(offset, offset); squared > 1e-24 {
+			if squared := kernel.Dot(offset, offset); squared > 0 {
 				nearest = min(nearest, squared)
 			}
 		}

@@ -7,9 +7,8 @@ import "math"
 const (
 	meanDecay   = 0.9
 	squareDecay = 0.999
+	adamFloor   = 1e-7
 )
-
-var adamFloor = 1e-7
 
 // adam holds running means of the gradient and of its square.
 type adam struct {

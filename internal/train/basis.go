@@ -13,13 +13,9 @@ import (
 // A basis is the polynomials that every part shares, tabulated at the samples.
 // Its rows are multiplied by the roots of the weights.
 type basis struct {
-	terms []poly.Term
-	// chebyshev is well conditioned. Its columns shrink with their degree, so
-	// the least coefficients that fit give a smooth function.
+	terms     []poly.Term
 	chebyshev linalg.Matrix
 }
-
-func shrinkage(t poly.Term) float64 { return 1 / float64((1+t.Degree())*(1+t.Degree())) }
 
 // newBasis leaves out each term that those before it already give at the
 // samples: powers of a constant input, say, or products that vanish on a thin set.
@@ -30,27 +26,20 @@ func newBasis(s Samples, degree int) basis {
 	var p basis
 	for i, j := range independentColumns(table) {
 		p.terms = append(p.terms, terms[j])
-		kernel.Affine(table.Col(i), table.Col(j), shrinkage(terms[j]), 0)
+		copy(table.Col(i), table.Col(j))
 	}
 	p.chebyshev = weigh(s, table.Columns(0, len(p.terms)))
 	return p
 }
 
-// independentColumns lists the columns that are not combinations of earlier
-// ones, by Gram-Schmidt. The elements of a are at most about 1.
+// independentColumns lists the columns that are not combinations of earlier ones.
 func independentColumns(a linalg.Matrix) (kept []int) {
-	roundOff := 1e-13 * math.Sqrt(float64(a.Rows))
-	q, overlaps := linalg.New(a.Rows, min(a.Rows, a.Cols)), make([]float64, a.Cols)
-	for j := 0; j < a.Cols && len(kept) < q.Cols; j++ {
-		known, rest := q.Columns(0, len(kept)), q.Col(len(kept))
-		copy(rest, a.Col(j))
-		for range min(2, 2*known.Cols) { // the second pass removes the round-off of the first
-			linalg.Gemv(linalg.Transposed, 1, known, rest, 0, overlaps[:known.Cols])
-			linalg.Gemv(linalg.Plain, -1, known, overlaps[:known.Cols], 1, rest)
-		}
-		if norm := math.Sqrt(kernel.Dot(rest, rest)); norm > roundOff {
-			kernel.Affine(rest, rest, 1/norm, 0)
-			kept = append(kept, j)
+	const atOnce = 32
+	var span linalg.Basis
+	span.Reset(a.Rows)
+	for lo := 0; lo < a.Cols && len(kept) < a.Rows; lo += atOnce {
+		for _, j := range span.Append(nil, a.Columns(lo, min(lo+atOnce, a.Cols)).Clone()) {
+			kept = append(kept, lo+j)
 		}
 	}
 	return kept
@@ -75,11 +64,7 @@ func (p basis) monomials(z linalg.Matrix) linalg.Matrix {
 func (p basis) polynomial(coefficients linalg.Matrix) *poly.Polynomial {
 	f := &poly.Polynomial{Frame: poly.Identity(len(p.terms[0])), Terms: p.terms}
 	for output := range coefficients.Cols {
-		c := slices.Clone(coefficients.Col(output))
-		for j, term := range p.terms {
-			c[j] *= shrinkage(term)
-		}
-		f.Coefficients = append(f.Coefficients, c)
+		f.Coefficients = append(f.Coefficients, slices.Clone(coefficients.Col(output)))
 	}
 	return f
 }

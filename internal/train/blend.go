@@ -1,6 +1,7 @@
 package train
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/pounet/pounet/internal/jet"
@@ -28,31 +29,31 @@ type partitionShape interface {
 // Under LSGD its parameters are ξ, and each evaluation first solves for c.
 // Under Adam they are ξ and then c.
 type blendLoss struct {
-	pool   *parallel.Pool
-	shape  partitionShape
-	basis  basis
-	solves bool
-	sweep  *sweep
-	solver linalg.LeastSquares
+	pool  *parallel.Pool
+	shape partitionShape
+	basis basis
+	sweep *sweep
+	// solver is nil under Adam. Its columns are the products φ_α P_β, with β running fastest.
+	solver *dampedSolver
 
 	y, phi    linalg.Matrix
 	monomials linalg.Matrix // empty unless there is a ridge
-	design    linalg.Matrix // the products φ_α P_β, with β running fastest
 
 	// The state of an evaluation. c has a column for each output.
-	xi       []float64
-	table, c linalg.Matrix
+	xi, penalties []float64
+	table, c      linalg.Matrix
 
 	forward, backward visitor
 }
 
 func newBlendLoss(pool *parallel.Pool, s Samples, set Settings) *blendLoss {
-	o := &blendLoss{pool: pool, shape: set.partitionShape(s), basis: newBasis(s, *set.Degree), solves: set.Optimizer != Adam}
+	o := &blendLoss{pool: pool, shape: set.partitionShape(s), basis: newBasis(s, *set.Degree)}
 	o.sweep, o.forward, o.backward = newSweep(pool, s.X, o.shape.NewTape), o.tabulate, o.differentiate
 	o.y, o.phi = weigh(s, s.Y.Clone()), linalg.New(s.X.Rows, set.Parts)
+	o.penalties = make([]float64, len(o.basis.terms))
 	o.c = linalg.New(set.Parts*len(o.basis.terms), s.Y.Cols)
-	if o.solves {
-		o.design = linalg.New(s.X.Rows, o.c.Rows)
+	if set.Optimizer != Adam {
+		o.solver = newDampedSolver(s.X.Rows, o.c.Rows, o.c.Cols)
 	}
 	if *set.Ridge > 0 {
 		o.monomials = weigh(s, o.basis.monomials(o.shape.Coordinates(s.X)))
@@ -61,7 +62,7 @@ func newBlendLoss(pool *parallel.Pool, s Samples, set Settings) *blendLoss {
 }
 
 func (o *blendLoss) start(rng *rand.Rand, x linalg.Matrix) []float64 {
-	if o.solves {
+	if o.solver != nil {
 		return o.shape.Start(rng, x)
 	}
 	return append(o.shape.Start(rng, x), make([]float64, len(o.c.Data))...)
@@ -69,21 +70,22 @@ func (o *blendLoss) start(rng *rand.Rand, x linalg.Matrix) []float64 {
 
 // evaluate penalises the coefficients of global monomials, as the paper does.
 // Without a ridge the basis does not change the answer, so it takes the better one.
-func (o *blendLoss) evaluate(parameters []float64, ridge float64, gradient []float64) float64 {
+func (o *blendLoss) evaluate(parameters []float64, ridge, damping float64, gradient []float64) float64 {
 	table := o.basis.chebyshev
 	if ridge > 0 {
 		table = o.monomials
 	}
-	o.prepare(parameters, table, ridge)
+	kernel.Affine(o.penalties, o.penalties, 0, ridge+damping)
+	o.prepare(parameters, table)
 	return o.sweep.run(o.backward, gradient)
 }
 
 // prepare finds φ and c.
-func (o *blendLoss) prepare(parameters []float64, table linalg.Matrix, ridge float64) {
+func (o *blendLoss) prepare(parameters []float64, table linalg.Matrix) {
 	o.xi, o.table = parameters[:o.shape.Size()], table
 	o.sweep.run(o.forward, nil)
-	if o.solves {
-		o.solver.Solve(o.pool, o.design, o.y, ridge, o.c)
+	if o.solver != nil {
+		o.solver.solve(o.pool, o.y, o.penalties, o.c)
 	} else {
 		copy(o.c.Data, parameters[len(o.xi):])
 	}
@@ -93,8 +95,8 @@ func (o *blendLoss) tabulate(b jet.Batch, k block, _ []float64) float64 {
 	phi, table := k.of(o.phi), k.of(o.table)
 	k.tape.Forward(b, o.xi, phi)
 	partition.Normalise(b, phi)
-	if o.solves {
-		design := k.of(o.design)
+	if o.solver != nil {
+		design := k.of(o.solver.design)
 		for j := range design.Cols {
 			kernel.Mul(design.Col(j), phi.Col(j/table.Cols), table.Col(j%table.Cols))
 		}
@@ -121,7 +123,7 @@ func (o *blendLoss) differentiate(b jet.Batch, k block, gradient []float64) (los
 			kernel.Mul(pull, miss, phi.Col(part))
 			kernel.Sub(local.Col(part), local.Col(part), u)
 			kernel.MulAdd(dLogits.Col(part), pull, local.Col(part))
-			if !o.solves {
+			if o.solver == nil {
 				dc := gradient[len(o.xi)+output*o.c.Rows+part*table.Cols:][:table.Cols]
 				linalg.Gemv(linalg.Transposed, 1, table, pull, 1, dc)
 			}
@@ -132,7 +134,10 @@ func (o *blendLoss) differentiate(b jet.Batch, k block, gradient []float64) (los
 }
 
 func (o *blendLoss) node(parameters []float64, smoothing float64) model.Node {
-	o.prepare(parameters, o.basis.chebyshev, smoothing)
+	for j, term := range o.basis.terms {
+		o.penalties[j] = smoothing * math.Pow(float64(1+term.Degree()), 4)
+	}
+	o.prepare(parameters, o.basis.chebyshev)
 	blend := &model.Blend{Partition: o.shape.Partition(o.xi)}
 	for lo, terms := 0, o.table.Cols; lo < o.c.Rows; lo += terms {
 		blend.Parts = append(blend.Parts, model.Node{Polynomial: o.basis.polynomial(o.c.Slice(lo, lo+terms, 0, o.c.Cols))})

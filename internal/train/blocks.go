@@ -11,9 +11,10 @@ import (
 // Rows go in blocks, each of which stays in cache through a layer. Blocks are
 // dealt to lanes, each with its own sums. Both depend on the number of rows
 // alone, so the result does not depend on the threads.
-var blockRows = 512
-
-const maxLanes = 16
+const (
+	blockRows = 512
+	maxLanes  = 16
+)
 
 // A block is a range of rows and the tape at their points.
 type block struct {

@@ -24,7 +24,7 @@ func newPlainLoss(pool *parallel.Pool, s Samples, shape network.Shape) *plainLos
 	return o
 }
 
-func (o *plainLoss) evaluate(parameters []float64, _ float64, gradient []float64) float64 {
+func (o *plainLoss) evaluate(parameters []float64, _, _ float64, gradient []float64) float64 {
 	o.parameters = parameters
 	return o.sweep.run(o.visit, gradient)
 }

@@ -152,7 +152,7 @@ func (set Settings) bytes(s Samples) float64 {
 	if set.Model == POUnet {
 		terms := poly.CountTotalDegree(s.X.Cols, *set.Degree)
 		unknowns := parts * math.Min(terms, rows)
-		floats += terms*(3*rows+inputs) + 4*(rows+unknowns)*(unknowns+outputs)
+		floats += terms*(3*rows+inputs) + 3*(rows+2*unknowns)*(unknowns+outputs)
 	}
 	return 8 * (floats + (maxLanes+5)*parameters)
 }

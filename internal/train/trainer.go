@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/network"
 	"github.com/pounet/pounet/internal/parallel"
@@ -15,8 +16,8 @@ import (
 // An objective is the weighted sum of squared errors of a model in training.
 type objective interface {
 	// evaluate returns the loss and sets its gradient. Coefficients that are
-	// found by least squares bear the penalty ridge.
-	evaluate(parameters []float64, ridge float64, gradient []float64) float64
+	// found by least squares bear the penalty ridge + damping.
+	evaluate(parameters []float64, ridge, damping float64, gradient []float64) float64
 	// node returns the model. Its least-squares coefficients bear the penalty
 	// smoothing, which grows with their degree.
 	node(parameters []float64, smoothing float64) model.Node
@@ -28,6 +29,8 @@ type Trainer struct {
 	objective objective
 	// best has given the least loss of the present phase.
 	parameters, best []float64
+	// The losses of the last epoch and of best; before any, that of the zero function.
+	loss, least float64
 }
 
 // An Epoch is the state of training before one step.
@@ -53,7 +56,8 @@ func NewTrainer(pool *parallel.Pool, seed uint64, s Samples, set Settings) *Trai
 		shape := t.set.networkShape(s.X.Cols, s.Y.Cols)
 		t.objective, t.parameters = newPlainLoss(pool, s, shape), shape.Start(rng, 0)
 	}
-	t.best = slices.Clone(t.parameters)
+	t.best, t.loss = slices.Clone(t.parameters), kernel.Dot(s.Y.Data, s.Y.Data)
+	t.least = t.loss
 	return t
 }
 
@@ -83,12 +87,12 @@ func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool 
 	optimizer, gradient := newAdam(len(t.parameters), rate), make([]float64, len(t.parameters))
 	e.Least = math.Inf(1)
 	for improved := 0; e.Index < e.Total; e.Index++ {
-		e.Loss = t.objective.evaluate(t.parameters, e.Ridge, gradient)
+		e.Loss = t.objective.evaluate(t.parameters, e.Ridge, damping(t.loss), gradient)
 		if math.IsNaN(e.Loss) || math.IsInf(e.Loss, 0) {
 			break
 		}
-		if e.Loss < e.Least {
-			e.Least, improved = e.Loss, e.Index
+		if t.loss = e.Loss; e.Loss < e.Least {
+			t.least, e.Least, improved = e.Loss, e.Loss, e.Index
 			copy(t.best, t.parameters)
 		}
 		if !proceed(e) {
@@ -102,11 +106,16 @@ func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool 
 	return true
 }
 
+// damping is the penalty that stands in for none. Where the products φ_α P_β
+// are dependent, round-off turns a residual r into coefficients of size ε|r|/λ.
+// This keeps them small enough for their own round-off to be far below r.
+func damping(loss float64) float64 { return 1e-24 * loss }
+
 // Best returns the model of least training loss, after a solve with no ridge.
-func (t *Trainer) Best() model.Node { return t.objective.node(t.best, 0) }
+func (t *Trainer) Best() model.Node { return t.objective.node(t.best, damping(t.least)) }
 
 // Latest returns the same for the present epoch's parameters.
-func (t *Trainer) Latest() model.Node { return t.objective.node(t.parameters, 0) }
+func (t *Trainer) Latest() model.Node { return t.objective.node(t.parameters, damping(t.loss)) }
 
 func (set Settings) networkShape(inputs, outputs int) network.Shape {
 	return network.Shape{
