@@ -82,6 +82,7 @@ func TestPoints(t *testing.T) {
 		{engine, "Mach,Height (ft)\n", "[]"},
 		{engine, "Mach,Height (ft)\n,\n1,\n,\n3,4\n,\n", "[NaN NaN 1 NaN NaN NaN 3 4]"},
 		{engine, "Mach,Height (ft)\nNA,NA\n", "[NaN NaN]"},
+		{engine, "note,Mach,Height\n,-,-\nok,1,2\n", "[1 2]"},
 		{engine, "1,2\n", "[1 2]"},
 		{engine, "1,2,3,4\n", "[3 2]"},
 		{engine, "# test points\n1 2\n", "[1 2]"},

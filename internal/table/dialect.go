@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 )
@@ -13,6 +14,8 @@ type line struct {
 	comment bool
 	from    int // the first of the empty lines just above, or else number
 }
+
+func (l line) excerpt() string { return excerpt(string(bytes.TrimSpace(l.text))) }
 
 var (
 	saysNothing = regexp.MustCompile(`^[",;|#%\s\pZ\x1a]*$`)
@@ -102,61 +105,70 @@ func widestSeparator(header []byte) separator {
 type evidence struct {
 	votes   int  // cells that are numbers with this mark only
 	grouped bool // one of them has thousands separators
-	// doubt is the first cell, such as "1,234", in which this mark might as
+	// doubt describes the first cell, such as "1,234", in which the mark might as
 	// well separate thousands.
-	doubt fault
+	doubt string
+}
+
+func (e *evidence) vote(grouped bool) { e.votes, e.grouped = e.votes+1, e.grouped || grouped }
+
+func (e *evidence) hesitate(row line, cell []byte) {
+	if e.doubt == "" {
+		e.doubt = fmt.Sprintf("line %d: %q may have a decimal mark or a thousands separator", row.number, cell)
+	}
+}
+
+// weighMarks gathers the evidence for each mark. It also reports whether doubtful
+// points share a column with whole numbers, as 1.200 might with 950.
+func (s separator) weighMarks(rows []line) (point, comma evidence, mixed bool) {
+	pointed, whole := map[int]bool{}, map[int]bool{} // by column
+	for _, row := range rows {
+		for c, cell := range s.split(row.text) {
+			_, byPoint := notation{mark: '.', grouped: true}.parse(cell)
+			_, byComma := notation{mark: ',', grouped: true}.parse(cell)
+			hasPoint, hasComma := bytes.ContainsRune(cell, '.'), bytes.ContainsRune(cell, ',')
+			switch {
+			case !byPoint && !byComma:
+			case !byComma:
+				point.vote(hasComma)
+			case !byPoint:
+				comma.vote(hasPoint)
+			case hasPoint:
+				point.hesitate(row, cell)
+				pointed[c] = true
+			case hasComma:
+				comma.hesitate(row, cell)
+			default:
+				whole[c] = true
+			}
+			mixed = mixed || pointed[c] && whole[c]
+		}
+	}
+	return point, comma, mixed
 }
 
 // findNotation tells the decimal mark from the rows, or refuses to guess.
-func findNotation(rows []line, s separator) (notation, error) {
-	var point, comma evidence
-	marked, plain := map[int]bool{}, map[int]bool{} // by column
-	for _, row := range rows {
-		for c, cell := range s.split(row.text) {
-			byPoint, isPoint := notation{mark: '.', grouped: true}.parse(cell)
-			byComma, isComma := notation{mark: ',', grouped: true}.parse(cell)
-			hasPoint, hasComma := bytes.ContainsRune(cell, '.'), bytes.ContainsRune(cell, ',')
-			switch {
-			case isPoint && !isComma:
-				point.votes, point.grouped = point.votes+1, point.grouped || hasComma
-			case isComma && !isPoint:
-				comma.votes, comma.grouped = comma.votes+1, comma.grouped || hasPoint
-			case isPoint && byPoint != byComma && hasPoint:
-				point.note(row, cell)
-				marked[c] = true
-			case isPoint && byPoint != byComma && hasComma:
-				comma.note(row, cell)
-			case isPoint:
-				plain[c] = true
-			}
-		}
-	}
+// Semicolons suggest decimal commas.
+func (l *layout) findNotation(rows []line) error {
+	const advice = "; give --decimal point or --decimal comma"
+	point, comma, mixed := l.weighMarks(rows)
+	semicolons := l.separator == ';'
 	switch {
 	case comma.votes > point.votes:
-		return notation{mark: ',', grouped: comma.grouped}, nil
+		l.notation = notation{mark: ',', grouped: comma.grouped}
 	case point.votes > 0:
-		return notation{mark: '.', grouped: point.grouped}, nil
-	case comma.doubt.line > 0 && (s != ';' || point.doubt.line > 0):
-		return notation{}, comma.ambiguity()
-	case s == ';' && point.doubt.line == 0:
-		return notation{mark: ','}, nil
-	}
-	// Between semicolons, 950 above 1.200 may well be whole numbers.
-	for c := range marked {
-		if s == ';' && plain[c] {
-			return notation{}, point.ambiguity()
+		l.notation = notation{mark: '.', grouped: point.grouped}
+	case comma.doubt != "" && (!semicolons || point.doubt != ""):
+		return errors.New(comma.doubt + advice)
+	case semicolons && mixed:
+		return errors.New(point.doubt + advice)
+	case semicolons:
+		if point.doubt == "" {
+			l.mark = ','
+		}
+		if doubt := point.doubt + comma.doubt; doubt != "" {
+			l.notes = append(l.notes, doubt+"; it is taken for the first, unless --decimal says otherwise")
 		}
 	}
-	return notation{mark: '.'}, nil
-}
-
-func (e *evidence) note(row line, cell []byte) {
-	if e.doubt.line == 0 {
-		e.doubt = fault{line: row.number, text: string(cell)}
-	}
-}
-
-func (e *evidence) ambiguity() error {
-	return fmt.Errorf("line %d: %s may have a decimal mark or a thousands separator; give --decimal point or --decimal comma",
-		e.doubt.line, excerpt(e.doubt.text))
+	return nil
 }

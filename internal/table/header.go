@@ -68,7 +68,7 @@ func (l *layout) hasNumberedHeader(rows []line) (bool, error) {
 		return false, nil
 	}
 	return false, fmt.Errorf("line 1: %s may be a row or may number the columns; put a line of names above it, or in its place",
-		excerpt(string(bytes.TrimSpace(rows[0].text))))
+		rows[0].excerpt())
 }
 
 // takeHeader reads the last of the lines as names, or as units under names.
@@ -94,14 +94,29 @@ func (l *layout) takeHeader(lines, rows []line, used int) error {
 	switch {
 	case upper != nil && len(units) <= len(upper) && areUnits(units):
 		l.header = header{names: withUnits(upper, units), line: last.number - 1, unitsLine: last.number}
-	case upper != nil && lower != nil && !last.comment && (!l.namesAll(lower) || !slices.ContainsFunc(lower, isSurelyName)):
-		return fmt.Errorf("line %d: %s is neither a row of numbers nor one of units; mend it, or start it with #",
-			last.number, excerpt(string(bytes.TrimSpace(last.text))))
+	case upper != nil && lower != nil && !last.comment && !l.isTitleOver(upper, lower):
+		return fmt.Errorf("line %d: %s is neither a row of numbers nor one of units; mend it or, if it is the header, start line %d with #",
+			last.number, last.excerpt(), last.number-1)
 	case lower != nil && slices.ContainsFunc(lower, func(name string) bool { return !isMissing([]byte(name)) }):
 		l.header = header{names: lower, line: last.number}
 	}
 	l.commented = l.names != nil && last.comment
 	return nil
+}
+
+// isTitleOver reports whether, of two lines that could each be the header, the
+// upper is a title or names groups. If not, the lower may be a mistyped row.
+func (l *layout) isTitleOver(upper, lower []string) bool {
+	if !l.namesAll(lower) || !slices.ContainsFunc(lower, isSurelyName) {
+		return false
+	}
+	if l.separator == blanks || len(upper) == 1 {
+		return len(strings.Join(upper, "")) > len(strings.Join(lower, ""))
+	}
+	repeats := len(slices.Compact(slices.Clone(upper))) < len(upper)
+	return repeats || slices.ContainsFunc(upper, func(cell string) bool {
+		return strings.ContainsAny(stem(cell), " :") || holdsNumber.MatchString(cell)
+	})
 }
 
 // hasRowNames reports whether the first column may be the one that R writes
@@ -131,10 +146,10 @@ func (l *layout) checkTitle(lines []line, row line, used int) error {
 	if len(lines) > 1 {
 		if before := lines[len(lines)-2]; l.namesAll(l.namesIn(before, used)) && last.number+1 == row.number {
 			return fmt.Errorf("line %d: %s stands under the header but is no row of %s; mend it, or start it with #",
-				last.number, excerpt(string(bytes.TrimSpace(last.text))), Count(used, "cell"))
+				last.number, last.excerpt(), Count(used, "cell"))
 		}
 	}
-	if len(names) < 2 || last.number+1 < row.number && !slices.ContainsFunc(names[1:], isSurelyName) {
+	if len(names) < 2 || last.number+1 < row.number {
 		return nil
 	}
 	return fmt.Errorf("line %d, column %d: the header has %s, but line %d has %s; if it is a title, start it with #",
@@ -186,23 +201,19 @@ func (l *layout) namesIn(s line, used int) []string {
 
 // mayBeNames rules out anything with a number where numbers belong, and prose.
 func (l *layout) mayBeNames(names []string, comment bool) bool {
-	var cells [][]byte
-	dashes := 0
-	for _, name := range names {
-		if comment && (strings.HasSuffix(name, ":") || name == "=" || !isSurelyName(name) && dateOrTime.MatchString(name)) {
+	cells, units := make([][]byte, len(names)), areUnits(names)
+	for c, name := range names {
+		if comment && (strings.HasSuffix(name, ":") || name == "=" || dateOrTime.MatchString(name)) {
 			return false
 		}
-		if name == "-" {
-			dashes++
-		}
-		if !enclosed.MatchString(name) { // "(1)" is a unit
-			cells = append(cells, []byte(name))
-		} else {
-			cells = append(cells, []byte("unit"))
+		if cells[c] = []byte(name); units && enclosed.MatchString(name) { // "(1)" is a unit among units
+			cells[c] = []byte("unit")
 		}
 	}
 	t := l.tallyMeasured(cells)
-	return t[number] == 0 && (t[word] > 0 || dashes == len(names) && dashes > 1)
+	all := strings.Join(names, "")
+	noUnits := len(all) > 1 && strings.Trim(all, "-") == ""
+	return t[number] == 0 && (t[word] > 0 || noUnits)
 }
 
 // namesAll reports whether each column of numbers has a name, but for a row counter.

@@ -13,8 +13,8 @@ type layout struct {
 	notation
 	header
 	width     int
-	firstLine int    // where the rows start
-	skipped   Lines  // titles and the like, above the header
+	firstLine int // where the rows start
+	notes     []string
 	measured  []bool // by column: most of its first cells are meant as numbers
 }
 
@@ -50,22 +50,35 @@ func findLayout(sample []line, decimal byte) (*layout, error) {
 	if err := l.findHeader(above, rows, used); err != nil {
 		return nil, err
 	}
+	l.noteHeader(lines[:first], used)
 	l.width = max(used, len(l.names))
 	if l.firstLine == rows[0].number && l.title == "" {
 		l.firstLine = rows[0].from // the first rows may be of empty cells
 	}
-	for _, s := range lines[:first] {
+	if decimal != 0 {
+		l.notation = notation{mark: decimal, grouped: true}
+		return l, nil
+	}
+	return l, l.findNotation(rows)
+}
+
+// noteHeader tells the user what became of the lines above the rows.
+func (l *layout) noteHeader(above []line, used int) {
+	var titles Lines
+	for _, s := range above {
 		if s.number != l.line && s.number != l.unitsLine {
-			l.skipped.add(s.number)
+			titles.add(s.number)
 		}
 	}
-
-	l.notation = notation{mark: decimal, grouped: true}
-	var err error
-	if decimal == 0 {
-		l.notation, err = findNotation(rows, l.separator)
+	if titles.Count > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("skipped as title: %v", titles))
 	}
-	return l, err
+	if l.unitsLine > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("read as units: line %d", l.unitsLine))
+	}
+	if l.names == nil && used < l.width {
+		l.notes = append(l.notes, fmt.Sprintf("column %d is empty, and taken for a trailing separator", used+1))
+	}
 }
 
 func (l *layout) checkWidth(at line) error {
@@ -157,18 +170,6 @@ func (l *layout) mayBeRow(s line, used int) bool {
 	// Either a ragged row, or a title such as "Run 5 of the tests" or "version, 2".
 	t := tallyOf(withoutEmptyEnd(cells))
 	return t[word] == 0 || t[number]+t[garbled] > t[word]
-}
-
-// describe gives the table its columns, and notes what was assumed.
-func (l *layout) describe(t *Table) {
-	t.Columns = nameColumns(l.names, l.width)
-	t.headerLine, t.commented, t.title = l.line, l.commented, l.title
-	if l.skipped.Count > 0 {
-		t.notef("skipped as title: %v", l.skipped)
-	}
-	if l.unitsLine > 0 {
-		t.notef("read as units: line %d", l.unitsLine)
-	}
 }
 
 // isBlank reports whether a record is white space alone, and no row of empty cells.

@@ -47,7 +47,7 @@ func (t *Table) Points(model Signature) (Points, error) {
 func (t *Table) match(model Signature) ([]int, error) {
 	x := t.index()
 	if t.commented && !slices.ContainsFunc(slices.Concat(model.Inputs, model.Outputs), func(name string) bool {
-		return slices.ContainsFunc(x.find(name), func(c int) bool { return t.Columns[c].written != "" })
+		return slices.ContainsFunc(x.find(stem(name)), func(c int) bool { return t.Columns[c].written != "" })
 	}) {
 		t.notef("the comment on line %d names no input, so the columns are taken by position", t.headerLine)
 		return t.matchByPosition(model)

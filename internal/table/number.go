@@ -181,7 +181,7 @@ func isMissing(cell []byte) bool {
 
 var (
 	startsLikeNumber = regexp.MustCompile(`^[-+−–(<>~=≈"'\p{Sc} ]*[.,]?\p{Nd}`)
-	dateOrTime       = regexp.MustCompile(`(?i)^(\d+[-/:]\d|\d\d?\.\d\d?\.\d\d|\d{4}\.\d\d\.\d|\d+T\d|` +
+	dateOrTime       = regexp.MustCompile(`(?i)^(\d+:\d|\d+[-/]\d+[-/]\d|\d{4}-\d\d|\d\d?\.\d\d?\.\d\d|\d{4}\.\d\d\.\d|\d+T\d|` +
 		`\d\d?\.?[- /]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))`)
 )
 

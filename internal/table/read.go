@@ -76,7 +76,8 @@ func (t *Table) parse(batches *batcher, options Options) error {
 	if err != nil {
 		return err
 	}
-	l.describe(t)
+	t.Columns, t.Notes = nameColumns(l.names, l.width), l.notes
+	t.headerLine, t.commented, t.title = l.line, l.commented, l.title
 	body := body{table: t, layout: l}
 	for len(chunks) > 0 {
 		parsed := make([]parsedChunk, len(chunks))

@@ -92,6 +92,8 @@ var forms = map[string]struct{ text, want string }{
 	"title with commas":      {"Tunnel, run 5, May 2024\n" + clean, named},
 	"metadata":               {"version, 1.2\ndate, 4/15/2022\nrows, 2\n\n" + clean, named},
 	"separator line":         {"sep=,\n" + clean, named},
+	"repeated group names":   {"in,in,out\n" + clean, named},
+	"title of three words":   {"Wind tunnel results\na b y\n" + spaced, named},
 	"group names":            {"in,,out\n" + clean, named},
 	"rule":                   {"a b y\n--- --- ---\n" + spaced, named},
 	"header in a comment":    {"% Nodes: 2\n% a    b    y\n" + spaced, named},
@@ -130,6 +132,9 @@ var forms = map[string]struct{ text, want string }{
 	"cut gzip":               {gzipped(clean)[:30], "f: the gzip file is damaged"},
 	"all mistyped":           {"a,b,y\n1,2,3 kg\n4,5,6 kg\n", `f: line 2, column 3 (y): "3 kg" is not a number`},
 	"mostly mistyped":        {"a,b,y\n1,2,x\n4,5,z\n7,8,9\n", `f: line 2, column 3 (y): "x" is not`},
+	"whole row of words":     {"a,b,y\none,two,six\n" + rows, "f: line 2: "},
+	"fractions":              {"a,b,y\n1,2,1/2\n3,4,3/4\n", `f: line 2, column 3 (y): "1/2" is not`},
+	"one row, mistyped":      {"a,y\n1,abc\n", `f: no column of numbers is left to be an input; line 2, column 2 (y), has "abc"`},
 	"whole row mistyped":     {"a,b,y\nO.5,l.5,O.1\n" + rows, "f: line 2: "},
 	"words under the header": {"a,b,y\noops\n" + rows, "f: line 2: "},
 	"repeated header":        {clean + clean, `f: line 4, column 1 (a): "a" is not a number; the header is repeated`},
@@ -156,6 +161,26 @@ func TestForms(t *testing.T) {
 			got, err := fitted(form.text, Request{})
 			expect(t, got, err, form.want)
 		})
+	}
+}
+
+func TestAssumptionsAreNoted(t *testing.T) {
+	for text, want := range map[string]string{
+		clean:                "",
+		"Title\n" + clean:    "skipped as title: line 1",
+		"a,y\nm,s\n1,2\n":    "read as units: line 2",
+		clean + "#1,2,3\n":   "skipped as comment among the rows: line 4",
+		"1,2,\n3,4,\n":       "column 3 is empty",
+		"a\n1\n\n2\n":        "skipped blank lines",
+		"a;y\n1,234;2,345\n": `line 2: "1,234" may have a decimal mark`,
+	} {
+		table, err := read(strings.NewReader(text), "f", Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(table.Notes, "\n"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%q: got the notes %q, want %q", text, got, want)
+		}
 	}
 }
 
@@ -192,7 +217,7 @@ func TestLimits(t *testing.T) {
 func TestEveryTypoIsFound(t *testing.T) {
 	for _, s := range []string{",", ";", "\t", " "} {
 		for _, above := range []string{"", "a|b|y\n", "Title\n", "Title\na|b|y\nm|s|kg\n", "# a|b|y\n"} {
-			for _, typo := range []string{"1.O", "O.5", "abc", "1.2.3", "1-2", "0x10", "1e", "--1", "5%", `"1`} {
+			for _, typo := range []string{"1.O", "O.5", "abc", "1.2.3", "1-2", "0x10", "1e", "--1", "(1.5)", "5%", `"1`} {
 				for place := range 9 {
 					cells := strings.Fields("0.5 1.5 2.5 3.5 4.5 5.5 6.5 7.5 8.5")
 					cells[place] = typo

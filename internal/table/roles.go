@@ -131,7 +131,7 @@ func (t *Table) startsWithCounter(spare bool) bool {
 
 func (t *Table) checkDefaultTarget(free, inputs []int, role []string) error {
 	if len(free) == 0 {
-		return t.errorf("no column of numbers is left to be the target; %s", t.list())
+		return t.noneLeftError("the target")
 	}
 	last := free[len(free)-1]
 	if len(free) > 1 && slices.ContainsFunc(inputs, func(c int) bool { return c > last }) {
@@ -148,10 +148,7 @@ func (t *Table) checkDefaultTarget(free, inputs []int, role []string) error {
 
 func (t *Table) checkDefaultInputs(free, targets []int) error {
 	if len(free) == 0 {
-		if err := t.checkNumbers(targets); err != nil {
-			return err
-		}
-		return t.errorf("no column of numbers is left to be an input; %s", t.list())
+		return t.noneLeftError("an input")
 	}
 	for _, c := range targets {
 		if free[0] < c && c < free[len(free)-1] {
@@ -159,6 +156,16 @@ func (t *Table) checkDefaultInputs(free, targets []int) error {
 		}
 	}
 	return nil
+}
+
+func (t *Table) noneLeftError(role string) error {
+	for c, col := range t.Columns {
+		if col.texts > 0 {
+			return t.errorf("no column of numbers is left to be %s; line %d, %s, has %s",
+				role, col.firstText.line, t.describe(c), excerpt(col.firstText.text))
+		}
+	}
+	return t.errorf("no column of numbers is left to be %s; %s", role, t.list())
 }
 
 func (t *Table) ignored(used []int, counter bool) []Ignored {

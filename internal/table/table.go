@@ -119,8 +119,8 @@ func (t *Table) checkNumbers(columns []int) error {
 	switch {
 	case col.firstText.text == col.written:
 		advice = "the header is repeated here"
-	case advice == "" && col.texts > max(1, col.numbers):
-		advice = "if this column is text, leave it out with --inputs and --target"
+	case col.texts > max(1, col.numbers):
+		advice = strings.TrimPrefix(advice+"; if this column is text, leave it out with --inputs and --target", "; ")
 	case t.headerLine == 0 && col.firstText.line == t.blocks[0].lines[0] && advice == "":
 		advice = "if this line is the header, give it no name that is a number"
 	}
