@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/pounet/pounet/internal/atomicfile"
+	"github.com/pounet/pounet/internal/table"
+)
+
+// standardStream is the path that stands for standard input or standard output.
+const standardStream = table.Stdin
+
+// checkOutput refuses, before any work is done, an output that cannot be written
+// or that is one of the inputs under any name.
+func checkOutput(output string, inputs ...string) error {
+	if out, err := stat(output, os.Stdout); err == nil && out.Mode().IsRegular() {
+		for _, input := range inputs {
+			if in, err := stat(input, os.Stdin); err == nil && os.SameFile(in, out) {
+				return fmt.Errorf("the output %s would overwrite the input %s; choose another with -o", output, input)
+			}
+		}
+	}
+	if output == standardStream {
+		return nil
+	}
+	return atomicfile.Check(output)
+}
+
+func stat(path string, stream *os.File) (fs.FileInfo, error) {
+	if path == standardStream {
+		return stream.Stat()
+	}
+	return os.Stat(path)
+}
+
+// addTableFlags adds the flags of a command that reads a table.
+func addTableFlags(flags *pflag.FlagSet, options *table.Options) {
+	flags.Func("decimal", "the table's decimal `mark`, point or comma, where the file leaves it in doubt", func(mark string) error {
+		switch mark {
+		case "point", ".":
+			options.Decimal = '.'
+		case "comma", ",":
+			options.Decimal = ','
+		default:
+			return errors.New("must be point or comma")
+		}
+		return nil
+	})
+}
