@@ -7,62 +7,104 @@ package kernel
 //go:noescape
 func add(dst, a, b []float64)
 
+var _ = addGo
+
 //go:noescape
 func sub(dst, a, b []float64)
+
+var _ = subGo
 
 //go:noescape
 func mul(dst, a, b []float64)
 
+var _ = mulGo
+
 //go:noescape
 func div(dst, a, b []float64)
+
+var _ = divGo
 
 //go:noescape
 func larger(dst, a, b []float64)
 
+var _ = largerGo
+
 //go:noescape
 func mulAdd(dst, a, b []float64)
+
+var _ = mulAddGo
 
 //go:noescape
 func mulSub(dst, a, b, c []float64)
 
+var _ = mulSubGo
+
 //go:noescape
 func affine(dst, x []float64, scale, shift float64)
+
+var _ = affineGo
 
 //go:noescape
 func axpy(dst []float64, alpha float64, x []float64)
 
+var _ = axpyGo
+
 //go:noescape
 func absDiff(dst, x []float64, c float64)
+
+var _ = absDiffGo
 
 //go:noescape
 func relu(dst, x []float64)
 
+var _ = reluGo
+
 //go:noescape
 func gate(dst, a, x []float64)
+
+var _ = gateGo
 
 //go:noescape
 func exp(dst, x []float64)
 
+var _ = expGo
+
 //go:noescape
 func tanh(dst, x []float64)
+
+var _ = tanhGo
 
 //go:noescape
 func horner(dst, x, coef []float64)
 
+var _ = hornerGo
+
 //go:noescape
 func dot(a, b []float64) float64
+
+var _ = dotGo
 
 //go:noescape
 func sum(a []float64) float64
 
+var _ = sumGo
+
 //go:noescape
 func multiply(p *Panel)
+
+var _ = multiplyGo
 
 //go:noescape
 func dots(p *Panel)
 
+var _ = dotsGo
+
 //go:noescape
 func packStrips(dst, src []float64, stride, rows, cols int)
 
+var _ = packStripsGo
+
 //go:noescape
 func transposeBlocks(dst, src []float64, dstStride, srcStride, rows, cols int)
+
+var _ = transposeBlocksGo

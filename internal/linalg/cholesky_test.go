@@ -21,7 +21,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 		a := positiveDefinite(rng, n)
 		var oracle mat.Cholesky
 		var lower mat.TriDense
-		oracle.Factorize(mat.NewSymDense(n, a.Data))
+		oracle.Factorize(mat.NewSymDense(n, a.Data)) //nolint:misspell // gonum's name
 		oracle.LTo(&lower)
 		l := fromGonum(&lower)
 

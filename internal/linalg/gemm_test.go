@@ -66,9 +66,9 @@ func TestGramSetsOnlyTheLowerTriangle(t *testing.T) {
 }
 
 func TestGemmAloneDoesNotAllocate(t *testing.T) {
-	a, c := New(200, 200), New(200, 200)
+	a, c := New(190, 190), New(190, 190)
 	for _, op := range []Op{Plain, Transposed} {
-		if n := testing.AllocsPerRun(20, func() { Gemm(nil, op, Plain, 1, a, a, 0, c) }); n != 0 {
+		if n := testing.AllocsPerRun(100, func() { Gemm(nil, op, Plain, 1, a, a, 0, c) }); n != 0 {
 			t.Errorf("%v allocations", n)
 		}
 	}

@@ -11,14 +11,14 @@ import (
 // LeastSquares solves linear least-squares problems, and keeps its storage
 // between them. The zero value is ready.
 //
-// QR reduces [a b] to a triangle [R c]. A tall problem is first cut into bands of
-// rows, each reduced on its own while it is in the cache; their triangles, stacked
-// on the ridge's rows, are reduced again. Only if R is then nearly singular does
-// it pay for pivoting.
+// QR reduces [a b] to a triangle [R c; 0 d], where the row d holds the lengths of
+// the residuals. A tall problem is first cut into bands of rows, each reduced on
+// its own while it is in the cache; their triangles, stacked on the ridge's rows,
+// are reduced again. Only if R is then nearly singular does it pay for pivoting.
 type LeastSquares struct {
-	last         reducer
-	stack, probe buffer
-	deficient    minimumNorm
+	last            reducer
+	triangle, probe buffer
+	deficient       minimumNorm
 }
 
 // Solve sets x to minimise |a x - b|² + ridge |x|², column by column, and returns
@@ -29,7 +29,8 @@ func (s *LeastSquares) Solve(pool *parallel.Pool, a, b Matrix, ridge float64, x 
 	n := a.Cols
 	mustMatch(b.Rows == a.Rows && x.Rows == n && x.Cols == b.Cols)
 	triangle := s.reduce(pool, a, b, ridge)
-	r, c := triangle.Columns(0, n), triangle.Columns(n, triangle.Cols)
+	height := triangle.Rows - 1
+	r, c := triangle.Slice(0, height, 0, n), triangle.Slice(0, height, n, triangle.Cols)
 	largest := largestEntry(r)
 	switch {
 	case largest == 0:
@@ -60,13 +61,24 @@ type reducer struct {
 
 var reducers = sync.Pool{New: func() any { return new(reducer) }}
 
-// reduce returns [R c]. The copy puts b beside a, and aligns the columns.
-func (r *reducer) reduce(pool *parallel.Pool, a, b Matrix) Matrix {
+// beside returns a copy of [a b], whose columns are aligned.
+func (r *reducer) beside(a, b Matrix) Matrix {
 	both := r.store.matrix(a.Rows, a.Cols+b.Cols)
 	both.Columns(0, a.Cols).CopyFrom(a)
 	both.Columns(a.Cols, both.Cols).CopyFrom(b)
-	r.qr.factor(pool, both, min(a.Rows, a.Cols))
-	return r.qr.R()
+	return both
+}
+
+// reduce overwrites [a b], and sets dst to [R c; 0 d]. It has a row more than R.
+func (r *reducer) reduce(pool *parallel.Pool, dst, both Matrix, sides int) {
+	height := dst.Rows - 1
+	r.qr.factor(pool, both, height)
+	dst.rows(0, height).CopyFrom(r.qr.R())
+	dst.rows(height, dst.Rows).Zero()
+	for j := both.Cols - sides; j < both.Cols && height < both.Rows; j++ {
+		length, _ := reflector(both.Col(j), height)
+		dst.Set(height, j, length)
+	}
 }
 
 // bandCount returns the number of bands for a problem. Each is far taller than
@@ -77,27 +89,35 @@ func bandCount(rows, cols int) int {
 }
 
 func (s *LeastSquares) reduce(pool *parallel.Pool, a, b Matrix, ridge float64) Matrix {
-	n, bands := a.Cols, bandCount(a.Rows, a.Cols)
-	if bands == 1 && ridge == 0 {
-		return s.last.reduce(pool, a, b)
+	var both Matrix
+	if bands := bandCount(a.Rows, a.Cols); bands == 1 && ridge == 0 {
+		both = s.last.beside(a, b)
+	} else {
+		both = s.stack(pool, a, b, ridge, bands)
 	}
-	height, ridgeRows := min(a.Rows, n), 0
+	triangle := s.triangle.matrix(min(both.Rows, a.Cols)+1, both.Cols)
+	s.last.reduce(pool, triangle, both, b.Cols)
+	return triangle
+}
+
+// stack returns the triangles of the bands, above the rows of the ridge.
+func (s *LeastSquares) stack(pool *parallel.Pool, a, b Matrix, ridge float64, bands int) Matrix {
+	height, ridgeRows := min(a.Rows, a.Cols)+1, 0
 	if ridge != 0 {
-		ridgeRows = n
+		ridgeRows = a.Cols
 	}
-	stack := s.stack.matrix(bands*height+ridgeRows, n+b.Cols)
+	stack := s.last.store.matrix(bands*height+ridgeRows, a.Cols+b.Cols)
 	stack.rows(bands*height, stack.Rows).setDiagonal(math.Sqrt(ridge))
-	if a.Rows*n*n < parallelWork/2 {
+	if a.Rows*a.Cols*a.Cols < parallelWork/2 {
 		pool = nil
 	}
 	pool.For(bands, func(i int) {
 		band, _ := reducers.Get().(*reducer)
 		defer reducers.Put(band)
 		lo, hi := i*a.Rows/bands, (i+1)*a.Rows/bands
-		stack.rows(i*height, (i+1)*height).CopyFrom(band.reduce(pool, a.rows(lo, hi), b.rows(lo, hi)))
+		band.reduce(pool, stack.rows(i*height, (i+1)*height), band.beside(a.rows(lo, hi), b.rows(lo, hi)), b.Cols)
 	})
-	s.last.qr.factor(pool, stack, n)
-	return s.last.qr.R()
+	return stack
 }
 
 // largestEntry returns the greatest magnitude in the upper triangle, or NaN if there is one.
@@ -112,8 +132,7 @@ func largestEntry(r Matrix) float64 {
 	return math.Float64frombits(largest >> 1)
 }
 
-// roundOff returns the size below which a pivot is noise. At half this, enough
-// noise gets in to raise the residual; at twice, smooth fits lose accuracy.
+// roundOff returns the size below which a pivot is surely noise.
 func roundOff(r Matrix) float64 {
 	const epsilon = 0x1p-52
 	longest := 0.0
@@ -127,7 +146,7 @@ func roundOff(r Matrix) float64 {
 // A large diagonal does not show that, so it takes a step of inverse iteration
 // from signs chosen for growth, as LINPACK does.
 func (s *LeastSquares) clearlyRegular(r Matrix, noise float64) bool {
-	const margin = 100 * residue // the estimate can be too high
+	const margin = 100 * doubtful // the estimate can be too high
 	y := s.probe.words(r.Cols)
 	for j := range y {
 		known := kernel.Dot(y[:j], r.Col(j))

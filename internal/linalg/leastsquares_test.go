@@ -22,7 +22,7 @@ func solvedBySVD(a, b Matrix, ridge float64, rank int) Matrix {
 	sides.rows(0, a.Rows).CopyFrom(b)
 	var svd mat.SVD
 	var x mat.Dense
-	svd.Factorize(toGonum(Plain, tall), mat.SVDThin)
+	svd.Factorize(toGonum(Plain, tall), mat.SVDThin) //nolint:misspell // gonum's name
 	svd.SolveTo(&x, toGonum(Plain, sides), rank)
 	return fromGonum(&x)
 }
@@ -88,11 +88,10 @@ func TestLeastSquaresReachesRoundOffWithNoGapInTheSpectrum(t *testing.T) {
 			a.Set(i, j, math.Exp(-20*d*d))
 		}
 	}
-	x, _ := solvedAtAnyThreadCount(t, new(LeastSquares), a, b, 0)
+	x, rank := solvedAtAnyThreadCount(t, new(LeastSquares), a, b, 0)
 	requireWithin(t, 1e-13, "a x", gonumProduct(Plain, Plain, a, x), b)
 	length := func(m Matrix) float64 { return mat.Norm(toGonum(Plain, m), 2) }
-	const rankAboveRoundOff = 29
-	if got, shortest := length(x), length(solvedBySVD(a, b, 0, rankAboveRoundOff)); got > 1.5*shortest {
+	if got, shortest := length(x), length(solvedBySVD(a, b, 0, rank)); got > 1.2*shortest {
 		t.Errorf("|x| = %v, where the SVD's is %v", got, shortest)
 	}
 

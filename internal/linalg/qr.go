@@ -2,7 +2,10 @@ package linalg
 
 import (
 	"math"
+	"runtime"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/parallel"
@@ -44,30 +47,60 @@ func (q *QR) Apply(pool *parallel.Pool, op Op, b Matrix) {
 
 // worthwhile returns pool if Q is applied to enough columns to share the work.
 func (q *QR) worthwhile(pool *parallel.Pool, cols int) *parallel.Pool {
-	if 2*q.v.Rows*q.v.Cols*cols < 4*parallelWork {
+	if q.v.Rows*q.v.Cols*cols < 2*parallelWork {
 		return nil
 	}
 	return pool
 }
 
 // factor eliminates the first n columns. The first n rows of Q'a become R.
+//
+// Each block of columns is one task: it takes the reflectors of the blocks to its
+// left as they become ready, and is then factored. The pool starts tasks in order,
+// so the leftmost never waits, and threads are woken only once.
 func (q *QR) factor(pool *parallel.Pool, a Matrix, n int) {
 	q.v, q.t, q.r = a.Columns(0, n), q.tStore.matrix(qrBlock, n), q.rStore.matrix(n, a.Cols)
 	q.t.Zero()
 	q.r.Zero()
-	q.factorBlock(0)
-	for j := 0; j < n; j += qrBlock {
-		v, t := q.block(j)
-		next := j + v.Cols
-		q.worthwhile(pool, a.Cols-next).Ranges(a.Cols-next, qrBlock, func(lo, hi int) {
-			c := a.Slice(j, a.Rows, next+lo, next+hi)
-			applyBlock(Transposed, v, t, c)
-			q.r.Slice(j, next, next+lo, next+hi).CopyFrom(c.rows(0, v.Cols))
-			// The next block is factored while other threads still apply this one.
-			if lo == 0 {
-				q.factorBlock(next)
-			}
-		})
+	var done progress
+	q.worthwhile(pool, a.Cols-qrBlock).Ranges(a.Cols, qrBlock, func(lo, hi int) {
+		for j := 0; j < min(lo, n); j += qrBlock {
+			done.await(j + 1)
+			q.eliminate(a, j, lo, hi)
+		}
+		if lo < n {
+			v, t := q.block(lo)
+			end := lo + v.Cols
+			factorPanel(v, t, q.r.Slice(lo, end, lo, end), 0, v.Cols)
+			done.columns.Store(int64(end))
+			q.eliminate(a, lo, end, hi)
+		}
+	})
+}
+
+// eliminate applies the block at column j to columns [lo, hi) of a, and moves the finished rows to R.
+func (q *QR) eliminate(a Matrix, j, lo, hi int) {
+	if lo == hi {
+		return
+	}
+	v, t := q.block(j)
+	c := a.Slice(j, a.Rows, lo, hi)
+	applyBlock(Transposed, v, t, c)
+	q.r.Slice(j, j+v.Cols, lo, hi).CopyFrom(c.rows(0, v.Cols))
+}
+
+// progress counts the columns that are factored.
+type progress struct{ columns atomic.Int64 }
+
+// await polls, as most waits are shorter than waking a thread takes.
+func (p *progress) await(columns int) {
+	const polls, nap = 2000, 100 * time.Microsecond
+	for i := 0; p.columns.Load() < int64(columns); i++ {
+		if i < polls {
+			runtime.Gosched()
+		} else {
+			time.Sleep(nap)
+		}
 	}
 }
 
@@ -75,12 +108,6 @@ func (q *QR) factor(pool *parallel.Pool, a Matrix, n int) {
 func (q *QR) block(j int) (v, t Matrix) {
 	end := min(j+qrBlock, q.v.Cols)
 	return q.v.Slice(j, q.v.Rows, j, end), q.t.Slice(0, end-j, j, end)
-}
-
-func (q *QR) factorBlock(j int) {
-	if v, t := q.block(j); v.Cols > 0 {
-		factorPanel(v, t, q.r.Slice(j, j+v.Cols, j, j+v.Cols), 0, v.Cols)
-	}
 }
 
 // factorPanel factors columns [lo, hi) of v by halves (Elmroth and Gustavson).

@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive // avo is made for dot imports
 import (
 	"fmt"
 	"math"

@@ -3,6 +3,7 @@
 // library do not depend on avo.
 package main
 
+//nolint:revive // avo is made for dot imports
 import (
 	"bytes"
 	"errors"
@@ -108,7 +109,10 @@ func (k kernel) names() []string {
 	return names
 }
 
-func (k kernel) declaration() string { return "//go:noescape\nfunc " + k.name + k.signature() }
+// declaration also names the twin, as linters do not see the assembly use it.
+func (k kernel) declaration() string {
+	return "//go:noescape\nfunc " + k.name + k.signature() + "\n\nvar _ = " + k.name + "Go"
+}
 
 func (k kernel) forwarder() string {
 	call := k.name + "Go(" + strings.Join(k.names(), ", ") + ")"

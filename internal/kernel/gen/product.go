@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive // avo is made for dot imports
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
