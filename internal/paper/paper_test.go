@@ -16,7 +16,7 @@ import (
 
 func TestWavesHaveTheirPieces(t *testing.T) {
 	for _, w := range []Wave{{2, 1}, {8, 1}, {32, 2}} {
-		_, s := w.grid(2*w.Pieces+1)
+		_, s := w.grid(2*w.Pieces + 1)
 		for i, y := range s.Y.Data {
 			if want := math.Pow([]float64{-1, 0, 1, 0}[i%4], float64(w.Degree)); y != want {
 				t.Errorf("%+v is %g at half-piece %d, want %g", w, y, i, want)

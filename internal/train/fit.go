@@ -3,8 +3,6 @@ package train
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 )
@@ -69,41 +67,6 @@ func (f *fitting) meetsTolerance(rms float64) bool {
 	}
 	f.nextCheck = interval
 	return f.held.X.Rows == 0 || worstError(f.run.Pool, f.trainer.Best(), f.held) <= goal
-}
-
-// smoothings are the penalties, for each row, that the last solve chooses from.
-var smoothings = []float64{1e-26, 1e-22, 1e-18, 1e-15, 1e-12, 1e-10, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3}
-
-// chooseSmoothing returns the penalty of the last solve. The paper's is zero,
-// but with few or noisy rows that can be wild between them, so folds decide.
-// One part with rows to spare is ordinary regression, and is left exact.
-func (f *fitting) chooseSmoothing() float64 {
-	const enoughPoints = 200
-	blend, _ := f.trainer.objective.(*blendLoss)
-	if f.set.Optimizer == Adam || f.set.Parts == 1 && blend.c.Rows < f.seen.X.Rows {
-		return 0
-	}
-	penalties := []float64{damping(f.trainer.least)}
-	for _, smoothing := range smoothings {
-		if penalty := smoothing * float64(f.all.X.Rows); penalty > penalties[0] && len(f.folds) > 1 {
-			penalties = append(penalties, penalty)
-		}
-	}
-	scores := make([]float64, len(penalties))
-	for fold, points := 0, 0; len(penalties) > 1 && fold < len(f.folds) && points < enoughPoints; fold++ {
-		seen, held := split(f.all, f.folds, fold)
-		if fold > 0 {
-			blend = newBlendLoss(f.run.Pool, seen, f.set)
-		}
-		for i, penalty := range penalties {
-			f.run.Report(Progress{Phase: "checking between rows", Error: math.NaN()})
-			scores[i] += math.Pow(worstError(f.run.Pool, blend.node(f.trainer.best, penalty), held), 2)
-		}
-		if points += held.X.Rows; f.run.Context.Err() != nil {
-			break
-		}
-	}
-	return penalties[floats.MinIdx(scores)]
 }
 
 // heldMisses returns the misses of root at the held-out points, and NaN elsewhere.
