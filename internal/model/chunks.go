@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/pounet/pounet/internal/jet"
-	"github.com/pounet/pounet/internal/parallel"
 )
 
 // Lengths of jets. A leaf works on tiles, whose tables stay in the first-level
@@ -28,15 +27,12 @@ func (n Node) chunk(space *jet.Space) int {
 
 var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
 
-// inChunks calls body on consecutive ranges of count points, each with a batch.
-func inChunks(pool *parallel.Pool, space *jet.Space, count, chunk int, body func(b jet.Batch, lo, hi int)) {
-	pool.Ranges(count, max(chunk, blendLength/chunk*chunk), func(start, end int) {
-		arena := arenas.Get().(*jet.Arena)
-		defer arenas.Put(arena)
-		for lo := start; lo < end; lo += chunk {
-			hi := min(lo+chunk, end)
-			body(jet.Batch{Space: space, Arena: arena, N: hi - lo}, lo, hi)
-			arena.Release(jet.Mark{})
-		}
-	})
+// inChunks calls body on consecutive batches that cover the points from start up to end.
+func (n Node) inChunks(space *jet.Space, start, end int, body func(b jet.Batch, lo int)) {
+	arena := arenas.Get().(*jet.Arena)
+	defer arenas.Put(arena)
+	for lo, chunk := start, n.chunk(space); lo < end; lo += chunk {
+		body(jet.Batch{Space: space, Arena: arena, N: min(chunk, end-lo)}, lo)
+		arena.Release(jet.Mark{})
+	}
 }

@@ -32,6 +32,15 @@ func (s Scale) Apply(v float64) (u, slope float64) {
 	return (v - s.Centre) * (1 / s.Unit), slope
 }
 
+// Invert returns v for u.
+func (s Scale) Invert(u float64) float64 {
+	v := u*s.Unit + s.Centre
+	if s.Knee != 0 {
+		v = math.Sinh(v)*s.Knee + s.Origin
+	}
+	return v
+}
+
 func (s Scale) forward(b jet.Batch, u, v []float64) {
 	if s.Knee != 0 {
 		b.Affine(u, v, 1, -s.Origin)
@@ -51,10 +60,11 @@ func (s Scale) backward(b jet.Batch, u []float64) {
 	}
 }
 
-// Mapped is a node that works on scaled inputs and outputs.
+// Mapped is a node that works on scaled inputs and outputs. Either list of
+// scales may be empty, which leaves those as they are.
 type Mapped struct {
-	Inputs  []Scale `json:"inputs"`
-	Outputs []Scale `json:"outputs"`
+	Inputs  []Scale `json:"inputs,omitempty"`
+	Outputs []Scale `json:"outputs,omitempty"`
 	// Bound, if not zero, is where the scaled outputs begin to saturate; they
 	// never pass twice that.
 	Bound float64 `json:"bound,omitempty"`
@@ -67,7 +77,8 @@ const farthest = 1e6
 // Check implements kind.
 func (n *Mapped) Check(inputs, outputs int) error {
 	flat := func(s Scale) bool { return s.Unit == 0 }
-	if len(n.Inputs) != inputs || len(n.Outputs) != outputs || n.Bound < 0 || slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), flat) {
+	suits := func(scales []Scale, count int) bool { return len(scales) == 0 || len(scales) == count }
+	if !suits(n.Inputs, inputs) || !suits(n.Outputs, outputs) || n.Bound < 0 || slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), flat) {
 		return errors.New("the scales do not suit the inputs and outputs")
 	}
 	return n.Inner.Check(inputs, outputs)
@@ -79,7 +90,10 @@ func (n *Mapped) Size() int { return n.Inner.Size() }
 // Eval implements kind.
 func (n *Mapped) Eval(b jet.Batch, y, x linalg.Matrix) {
 	defer b.Release(b.Mark())
-	u := b.NewMatrix(x.Cols)
+	u := x
+	if len(n.Inputs) > 0 {
+		u = b.NewMatrix(x.Cols)
+	}
 	for j, scale := range n.Inputs {
 		scale.forward(b, u.Col(j), x.Col(j))
 		b.Saturate(u.Col(j), farthest, farthest)

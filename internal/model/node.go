@@ -16,6 +16,8 @@ import (
 type Node struct {
 	Polynomial *poly.Polynomial `json:"polynomial,omitempty"`
 	Blend      *Blend           `json:"blend,omitempty"`
+	Front      *Front           `json:"front,omitempty"`
+	Bumps      *Bumps           `json:"bumps,omitempty"`
 	Mapped     *Mapped          `json:"mapped,omitempty"`
 	Network    *network.Network `json:"network,omitempty"`
 }
@@ -36,6 +38,10 @@ func (n Node) kind() kind {
 		return n.Polynomial
 	case n.Blend != nil:
 		return n.Blend
+	case n.Front != nil:
+		return n.Front
+	case n.Bumps != nil:
+		return n.Bumps
 	case n.Mapped != nil:
 		return n.Mapped
 	case n.Network != nil:
@@ -64,6 +70,10 @@ func (n Node) Parts() int {
 	switch {
 	case n.Mapped != nil:
 		return n.Mapped.Inner.Parts()
+	case n.Front != nil:
+		return n.Front.parts()
+	case n.Bumps != nil:
+		return n.Bumps.Size() + 1
 	case n.Blend != nil:
 		parts := 0
 		for _, part := range n.Blend.Parts {
@@ -77,8 +87,10 @@ func (n Node) Parts() int {
 // Values returns the outputs at the rows of points, one column for each.
 func (n Node) Values(pool *parallel.Pool, points linalg.Matrix, outputs int) linalg.Matrix {
 	y := linalg.New(points.Rows, outputs)
-	inChunks(pool, jet.Values, points.Rows, n.chunk(jet.Values), func(b jet.Batch, lo, hi int) {
-		n.Eval(b, y.Slice(lo, hi, 0, outputs), points.Slice(lo, hi, 0, points.Cols))
+	pool.Ranges(points.Rows, blendLength, func(start, end int) {
+		n.inChunks(jet.Values, start, end, func(b jet.Batch, lo int) {
+			n.Eval(b, y.Slice(lo, lo+b.N, 0, outputs), points.Slice(lo, lo+b.N, 0, points.Cols))
+		})
 	})
 	return y
 }

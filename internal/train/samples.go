@@ -3,6 +3,8 @@ package train
 
 import (
 	"context"
+	"math"
+	"sync/atomic"
 
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
@@ -70,6 +72,16 @@ type Run struct {
 	Seed    uint64
 	// Report is never nil, and is safe for concurrent use.
 	Report func(Progress)
+}
+
+// Counter returns a function that reports one more of a phase's steps as done.
+// It is safe for concurrent use.
+func (r Run) Counter(phase string, total int) func() {
+	var done atomic.Int64
+	r.Report(Progress{Phase: phase, Total: total, Error: math.NaN()})
+	return func() {
+		r.Report(Progress{Phase: phase, Done: min(total, int(done.Add(1))), Total: total, Error: math.NaN()})
+	}
 }
 
 // Progress is a trainer's state.

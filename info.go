@@ -1,0 +1,84 @@
+package pounet
+
+import (
+	"slices"
+	"time"
+)
+
+// Info describes a model. Its JSON form is what pounet info --json prints.
+type Info struct {
+	Inputs  []string `json:"inputs"`
+	Outputs []string `json:"outputs"`
+	// Parts and Coefficients give the model's size.
+	Parts        int `json:"parts"`
+	Coefficients int `json:"coefficients"`
+	// EstimatedError is the RMS error at unseen points like the data, over the
+	// output's standard deviation, for the worst output.
+	EstimatedError float64 `json:"estimated_error"`
+	// Parameters are the numbers that were found along with the model; a fit has none.
+	Parameters map[string]float64 `json:"parameters"`
+
+	Status Status `json:"status"`
+	// Tolerance is the error that was asked for, or 0.
+	Tolerance float64 `json:"tolerance"`
+	// Relative says that errors are measured in proportion to the output.
+	Relative bool `json:"relative"`
+	// Rows is the number of rows that were fitted.
+	Rows int `json:"rows"`
+	// Ranges holds the least and greatest value of each input in the data.
+	Ranges [][2]float64 `json:"ranges"`
+	// Accuracy has an entry for each output.
+	Accuracy []Accuracy `json:"accuracy"`
+	// Source is the layout of the table that the model was fitted to.
+	Source Source `json:"source,omitzero"`
+	// Phases says where training spent its time. It is not saved.
+	Phases []Phase `json:"-"`
+}
+
+// suits says whether this can describe a function of so many inputs and outputs.
+func (i Info) suits(inputs, outputs int) bool {
+	beyond := func(column int) bool { return column < 0 || column >= i.Source.Width }
+	return len(i.Inputs) == inputs && len(i.Ranges) == inputs && len(i.Outputs) == outputs && len(i.Accuracy) == outputs &&
+		(i.Source.Width == 0 || len(i.Source.Inputs) == inputs) && !slices.ContainsFunc(i.Source.Inputs, beyond)
+}
+
+// Status says how training ended.
+type Status string
+
+// The ways in which training ends.
+const (
+	Done            Status = "done"
+	ToleranceMissed Status = "tolerance missed"
+	OutOfTime       Status = "out of time" // the time limit came first, and no tolerance was missed
+	Unfinished      Status = "unfinished"  // the context was cancelled
+)
+
+// Accuracy says how well one output is known.
+type Accuracy struct {
+	// Method describes the model of this output in a short phrase.
+	Method string `json:"method"`
+	// EstimatedError is the output's share of [Info.EstimatedError], and
+	// RMSError is the error at unseen points in the output's own units.
+	EstimatedError float64 `json:"estimated_error"`
+	RMSError       float64 `json:"rms_error"`
+	// TrainingError is the RMS error at the fitted rows, in the output's units.
+	TrainingError float64 `json:"training_error"`
+	// Noise is the standard deviation of the scatter that was recognised and
+	// not fitted, in the output's units, or 0 if none was.
+	Noise float64 `json:"noise"`
+}
+
+// Source records where a model's inputs stood in a table, so that a file with
+// the same layout and no header can be read again.
+type Source struct {
+	// Width is the table's number of columns.
+	Width int `json:"width"`
+	// Inputs holds each input's column, from 0.
+	Inputs []int `json:"inputs"`
+}
+
+// A Phase is a stage of training and the time that it took.
+type Phase struct {
+	Name string
+	Time time.Duration
+}

@@ -1,0 +1,67 @@
+package adapt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Accuracy says how well one output is known. The root package documents the fields.
+type Accuracy struct {
+	Method         string
+	EstimatedError float64
+	RMSError       float64
+	TrainingError  float64
+	Noise          float64
+}
+
+// rms returns the weighted root mean square of the misses that were measured, or 0 if none was.
+func rms(s train.Samples, misses []float64) float64 {
+	sum, total := 0.0, math.SmallestNonzeroFloat64
+	for i, miss := range misses {
+		if !math.IsNaN(miss) {
+			sum, total = sum+s.Weight(i)*miss*miss, total+s.Weight(i)
+		}
+	}
+	return math.Sqrt(sum / total)
+}
+
+func measured(misses []float64) []int {
+	return slices.DeleteFunc(cloud.Count(len(misses)), func(i int) bool { return math.IsNaN(misses[i]) })
+}
+
+// accuracy sums up output k, given the finished model's values at the rows.
+func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
+	scale, values := j.outputs[k], j.rows.Y.Col(k)
+	unit := outputScale(j.rows.Output(k), false).Unit
+	// Errors in the output's units are kept over its unit, so that their squares cannot overflow.
+	residuals, scaledResiduals, misses := make([]float64, len(values)), make([]float64, len(values)), slices.Clone(found.misses)
+	for i, v := range values {
+		u, _ := scale.Apply(v)
+		uFitted, _ := scale.Apply(fitted[i])
+		residuals[i], scaledResiduals[i] = (v-fitted[i])/unit, u-uFitted
+		if j.Relative {
+			misses[i] = (v - scale.Invert(u-misses[i])) / unit
+		}
+	}
+	// The saved model's own residual keeps the estimate honest about round-off.
+	onLevels := max(rms(j.rows, found.misses), rms(j.rows, scaledResiduals), roundOff(scale)/100)
+	if len(measured(found.misses)) == 0 {
+		onLevels = 1
+	}
+	estimate := withGaps(onLevels, found.gaps)
+	a := Accuracy{Method: found.method, EstimatedError: estimate * j.errorUnit(k), RMSError: estimate * unit, TrainingError: unit * rms(j.rows, residuals)}
+	if j.Relative {
+		a.RMSError = min(math.MaxFloat64, unit*max(rms(j.rows, misses), rms(j.rows, residuals))*estimate/onLevels)
+	}
+	// For a linear smoother, a residual times its miss has the noise's variance as its mean.
+	if onLevels > 100*roundOff(scale) && cloud.Likeness(scaledResiduals) < 0.25 {
+		for i, miss := range misses {
+			misses[i] = math.Sqrt(math.Abs(miss * residuals[i]))
+		}
+		a.Noise = unit * rms(j.rows, misses)
+	}
+	return a
+}

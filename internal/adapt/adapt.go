@@ -1,0 +1,165 @@
+// Package adapt turns samples in the user's units into a finished model that
+// knows its own errors.
+//
+// For each output it tries the learners in its subpackages, cheapest first, for
+// as long as more accuracy is to be had, and keeps the mean of those that
+// together predict unseen points best (search.go). The paper's trainers can
+// take the place of that search.
+package adapt
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Settings steer a fit.
+type Settings struct {
+	Tolerance float64
+	Relative  bool
+	// Parts and Degree, if set, constrain the search.
+	Parts  int
+	Degree *int
+	// Paper, if not nil, trains that model instead of searching.
+	Paper *train.Settings
+}
+
+// A job is the samples of one fit, in the order of [cloud.Order], and their scales.
+type job struct {
+	Settings
+	run     train.Run
+	rows    train.Samples
+	outputs []model.Scale
+	// views are the ways to scale the inputs that are worth trying, likeliest first.
+	views [][]model.Scale
+
+	hurried bool
+}
+
+// A Result is a finished model, and the accuracy of each output.
+type Result struct {
+	Model    *model.Model
+	Accuracy []Accuracy
+	// Hurried says that some of the work was cut short.
+	Hurried bool
+}
+
+// Fit fits finite samples. Its only errors are settings that cannot be used.
+func Fit(run train.Run, s train.Samples, settings Settings) (Result, error) {
+	j := &job{Settings: settings, run: run, views: [][]model.Scale{linearScales(s.X)}}
+	// A degree is promised in the inputs as they are.
+	if logs := logScales(s.X); j.Paper == nil && j.Degree == nil && !slices.Equal(logs, j.views[0]) {
+		j.views = slices.Insert(j.views, 0, logs)
+	}
+	j.rows = s.Pick(cloud.Order(scaleColumns(s.X, j.views[0])))
+	for k := range s.Y.Cols {
+		j.outputs = append(j.outputs, outputScale(j.rows.Output(k), j.Relative))
+	}
+
+	m := &model.Model{Inputs: s.X.Cols}
+	var findings []finding
+	if j.Paper == nil {
+		m.Fields, findings = j.searchAll()
+	} else {
+		field, found, err := j.trainPaper()
+		if err != nil {
+			return Result{}, err
+		}
+		m.Fields, findings = []model.Field{field}, found
+	}
+
+	run.Counter("measuring errors", 0)
+	m.Cover = cover(j.rows.X, j.views[0])
+	var accuracies []Accuracy
+	for _, field := range m.Fields {
+		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)
+		for column := range fitted.Cols {
+			k := len(accuracies)
+			accuracies = append(accuracies, j.accuracy(k, findings[k], fitted.Col(column)))
+			m.Spreads = append(m.Spreads, j.spread(k, findings[k]))
+		}
+	}
+	return Result{m, accuracies, j.hurried}, nil
+}
+
+// within gives some work a share of the time that its run has left.
+func (j *job) within(run train.Run, share float64, work func(train.Run)) {
+	if deadline, limited := run.Context.Deadline(); limited {
+		var cancel context.CancelFunc
+		run.Context, cancel = context.WithTimeout(run.Context, time.Duration(share*float64(time.Until(deadline))))
+		defer cancel()
+	}
+	work(run)
+	j.hurried = j.hurried || run.Context.Err() != nil
+}
+
+// A finding is what training learned of one output's errors, in its scaled units.
+type finding struct {
+	method string
+	// misses has one for each row, or NaN where none was measured.
+	misses []float64
+	gaps   []model.Gap
+}
+
+// errorUnit returns the error that users are told of, for 1 in output k's scaled units.
+func (j *job) errorUnit(k int) float64 {
+	if j.Relative {
+		return j.outputs[k].Unit // a change in the logarithm is a relative one
+	}
+	return 1
+}
+
+func (j *job) trainPaper() (model.Field, []finding, error) {
+	settings := *j.Paper
+	settings.Tolerance = math.Inf(1)
+	for k := range j.outputs {
+		settings.Tolerance = min(settings.Tolerance, j.Tolerance/j.errorUnit(k))
+	}
+	var (
+		fitted train.Fitted
+		err    error
+	)
+	j.within(j.run, 0.85, func(run train.Run) {
+		fitted, err = train.Fit(run, scaleSamples(j.rows, j.views[0], j.outputs), settings)
+	})
+	if err != nil {
+		return model.Field{}, nil, err
+	}
+	var findings []finding
+	for k := range j.outputs {
+		findings = append(findings, finding{method: fitted.Method, misses: fitted.Misses.Col(k)})
+	}
+	mapped := &model.Mapped{Inputs: j.views[0], Outputs: j.outputs, Bound: bound(scaleColumns(j.rows.Y, j.outputs)), Inner: fitted.Root}
+	return model.Field{Outputs: len(j.outputs), Node: model.Node{Mapped: mapped}}, findings, nil
+}
+
+// bound returns where a model of these scaled outputs should begin to saturate.
+func bound(y linalg.Matrix) float64 {
+	low, high := cloud.Range(y.Data)
+	return 4 * max(1, -low, high)
+}
+
+func (j *job) searchAll() ([]model.Field, []finding) {
+	points, pointOf := mergeRepeats(j.rows)
+	fields, findings := make([]model.Field, len(j.outputs)), make([]finding, len(j.outputs))
+	grid := findGrid(points.X, j.views[0])
+	for k, scale := range j.outputs {
+		j.within(j.run, 0.9/float64(len(j.outputs)-k), func(run train.Run) {
+			s := newSearch(j, run, points.Output(k), k, grid)
+			best := s.best()
+			fields[k] = model.Field{Outputs: 1, Node: best.node}
+			findings[k] = finding{method: best.method, misses: make([]float64, len(pointOf)), gaps: s.gaps(best)}
+			for i, point := range pointOf {
+				u, _ := scale.Apply(j.rows.Y.At(i, k))
+				findings[k].misses[i] = best.misses[point] + (u - s.views[0].Y.At(point, 0))
+			}
+		})
+	}
+	return fields, findings
+}

@@ -1,0 +1,98 @@
+// Package mixture fits data in many dimensions, where cells would be too many
+// and neighbours too far: a softmax of linear functions shares space among
+// linear parts, and Gauss-Newton trains both. Its cost follows the function's
+// complexity, and not the number of inputs.
+//
+// Each input has a ridge in the logits and one in the parts. The evidence sets
+// them, which switches idle inputs off and keeps noise out.
+package mixture
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/train"
+)
+
+const (
+	members        = 5
+	mostParameters = 400
+	mostParts      = 24
+	// memberPoints is the most that one member trains on.
+	memberPoints = 16000
+	rounds       = 14
+	stepsInRound = 4
+	firstRidge   = 0.003
+)
+
+// Fit returns the mean of several members, each from its own start. Each leaves
+// out a different share of the points, which gives every point an honest miss.
+func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
+	nodes, misses := make([]model.Node, members), make([]float64, s.X.Rows)
+	folds := rand.New(rand.NewPCG(run.Seed, 0)).Perm(s.X.Rows)
+	progress := run.Counter(phase, members*rounds)
+	run.Pool.For(members, func(m int) {
+		var kept, held []int
+		for i, fold := range folds {
+			if fold%members == m {
+				held = append(held, i)
+			} else {
+				kept = append(kept, i)
+			}
+		}
+		nodes[m] = fitMember(run, s.Pick(kept), uint64(1+m), progress)
+		for j, predicted := range nodes[m].Values(nil, train.PickRows(s.X, held), 1).Data {
+			misses[held[j]] = s.Y.At(held[j], 0) - predicted
+		}
+	})
+	mean := &model.Blend{Partition: partition.Partition{Shares: slices.Repeat([]float64{1.0 / members}, members)}, Parts: nodes}
+	return train.Fitted{Root: model.Node{Blend: mean}, Misses: linalg.View(len(misses), 1, misses), Method: "learned linear parts"}
+}
+
+// FitOne returns a single member, trained on all the samples.
+func FitOne(run train.Run, s train.Samples) model.Node { return fitMember(run, s, 0, func() {}) }
+
+func fitMember(run train.Run, s train.Samples, stream uint64, progress func()) model.Node {
+	s = s.Pick(cloud.Spread(s.X.Rows, memberPoints))
+	width := s.X.Cols + 1
+	r := newRows(s, max(2, min(mostParts, min(mostParameters, s.X.Rows/3)/(2*width))))
+	solver := train.GaussNewton{Pool: run.Pool, Rows: r, Parameters: r.start(rand.New(rand.NewPCG(run.Seed, stream)))}
+	solver.Ridge = slices.Repeat([]float64{firstRidge}, len(solver.Parameters))
+	for range rounds {
+		if solver.Minimise(run, stepsInRound, 1e-4); run.Context.Err() != nil {
+			break
+		}
+		r.setRidges(&solver)
+		progress()
+	}
+	return r.node(solver.Parameters)
+}
+
+// setRidges is MacKay's update. Of a group's parameters the data determine
+// γ = Σ (1 - ridge·covariance), and its new ridge is γ times the noise over their squares.
+func (r *rows) setRidges(solver *train.GaussNewton) {
+	factor, ok := solver.Factor(0)
+	if !ok {
+		return
+	}
+	count := len(solver.Parameters)
+	covariance := linalg.New(count, count)
+	factor.Inverse(solver.Pool, covariance)
+	determined, squares := make([]float64, 2*r.design.Cols), make([]float64, 2*r.design.Cols)
+	for k, p := range solver.Parameters {
+		determined[r.group(k)] += max(0, 1-solver.Ridge[k]*covariance.At(k, k))
+		squares[r.group(k)] += p * p
+	}
+	noise := solver.Misfit / math.Max(1, float64(r.design.Rows)-kernel.Sum(determined))
+	for k, ridge := range solver.Ridge {
+		// Far from a minimum the update overshoots, and can switch off an input for good.
+		wanted := noise * (determined[r.group(k)] + 0.01) / (squares[r.group(k)] + 1e-12)
+		solver.Ridge[k] = max(1e-10, ridge/10, min(wanted, 4*ridge))
+	}
+}

@@ -1,0 +1,165 @@
+package patch
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/poly"
+	"github.com/pounet/pounet/internal/train"
+)
+
+const (
+	frontPoints    = 6000
+	mostLevelTerms = 160
+)
+
+// A frontRows is the fit of profile(z, s), where s = tanh(level(z)), as a
+// function of the level's coefficients alone. The profile is linear in its own,
+// so they are solved for at each trial: variable projection, with Kaufman's Jacobian.
+type frontRows struct {
+	rows
+	pool  *parallel.Pool
+	basis *linalg.Basis
+	// lifted is the local coordinates z, then s.
+	lifted       linalg.Matrix
+	levelDesign  linalg.Matrix
+	profileTerms []poly.Term
+	series       *series
+}
+
+// front explains a cell by one steep, smooth front of any shape. It raises the
+// level's degree, and the profile's when that stops paying, with a few
+// Gauss-Newton steps after each change.
+func (f *fitter) front(whole cell, plain leaf) (fit, bool) {
+	c, frame := whole.sample(frontPoints), plain.polynomial().Frame
+	dim := len(frame.Axes)
+	if c.size() < 10*fewestPoints(plain) || plain.error < 1e4*f.Floor {
+		return fit{}, false
+	}
+	w := borrow()
+	defer w.giveBack()
+	r := &frontRows{rows: f.rows(c, &w.arena), pool: f.run.Pool, basis: &w.basis}
+	z := r.local(frame)
+	r.lifted = r.NewMatrix(dim + 1)
+	r.lifted.Columns(0, dim).CopyFrom(z)
+	limits := powerLimits(r.rows, z)
+
+	levelFrontier := newFrontier(limits)
+	levelTerms, level := r.firstLevel(z, levelFrontier)
+	r.profileTerms = []poly.Term{make(poly.Term, dim+1), append(make(poly.Term, dim), 1)}
+	// Steep values magnify the round-off in the inputs, and the last digits cost the most.
+	goal := max(f.Goal, 1000*f.Floor)
+	best, profileBudget := fit{error: math.Inf(1)}, 2
+	for round, idle := 0, 0; idle < 3 && best.error > goal && !f.over(); round++ {
+		r.levelDesign = linalg.New(r.Len(), len(levelTerms))
+		poly.Tabulate(r.Batch, r.levelDesign, z, levelTerms)
+		solver := train.GaussNewton{Pool: r.pool, Rows: r, Parameters: level}
+		solver.Minimise(f.run, 20, 0.1)
+		if level = solver.Parameters; r.series == nil {
+			break
+		}
+		now := r.fit(frame, levelTerms, level)
+		gain := best.error / now.error
+		if idle++; gain > 1.3 {
+			idle = 0
+		}
+		if gain > 1 {
+			best = now
+		}
+		if round >= 3 && best.error > plain.error*math.Pow(0.7, float64(round-4)) {
+			break // it is not pulling ahead of a plain polynomial
+		}
+		levelFrontier.measure(level)
+		room := min(mostLevelTerms, c.size()/8) - len(levelTerms)
+		levelTerms = append(levelTerms, levelFrontier.propose(min(room, 1+len(levelTerms)/3))...)
+		level = append(level, make([]float64, len(levelTerms)-len(level))...)
+		if gain < 2 {
+			profileBudget = r.budget(min(2*profileBudget+dim, termsPerAxis*dim, c.size()/4))
+			s := newSeries(r.pool, r.rows, r.basis)
+			r.profileTerms = f.expand(s, r.lifted, append(slices.Clone(limits), highestPower), profileBudget, f.Goal).polynomial().Terms
+		}
+	}
+	if best.misses == nil {
+		return fit{}, false
+	}
+	best = f.widen(whole, best)
+	best.settled = best.error <= goal || best.error < plain.error/2 && isWhite(best.misses)
+	return best, true
+}
+
+// firstLevel starts from a coarse fit to the values themselves: where one front
+// dominates, their level sets follow it.
+func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier) ([]poly.Term, []float64) {
+	s := newSeries(r.pool, r.rows, r.basis)
+	var terms []poly.Term
+	for _, count := range []int{1 + z.Cols, min(z.Cols*(z.Cols+1)/2, 12)} {
+		proposed := from.propose(count)
+		from.measure(s.addTerms(z, proposed))
+		terms = append(terms, proposed...)
+	}
+	level := make([]float64, len(terms))
+	low, high := cloud.Range(r.Y.Col(0))
+	for j, c := range s.coefficients(len(s.terms)) {
+		level[slices.IndexFunc(terms, func(t poly.Term) bool { return slices.Equal(t, s.terms[j]) })] = c
+	}
+	level[0] -= (low + high) / 2
+	kernel.Affine(level, level, 4/(high-low), 0)
+	return terms, level
+}
+
+func (r *frontRows) Residuals(level []float64) []float64 {
+	s := r.lifted.Col(r.lifted.Cols - 1)
+	linalg.Gemv(linalg.Plain, 1, r.levelDesign, level, 0, s)
+	r.Tanh(s, s)
+	r.series = newSeries(r.pool, r.rows, r.basis)
+	for block := range slices.Chunk(r.profileTerms, largestBlock) {
+		r.series.addTerms(r.lifted, block)
+	}
+	return r.series.residual
+}
+
+func (r *frontRows) Jacobian() linalg.Matrix {
+	defer r.Release(r.Mark())
+	last := r.lifted.Cols - 1
+	profile := r.series.polynomial(len(r.series.terms), 0)
+	profile.Frame = poly.Identity(r.lifted.Cols)
+	slope, sech := evaluate(r.Batch, profile.Derivative(last), r.lifted), r.New()
+	r.Polynomial(sech, r.lifted.Col(last), []float64{1, 0, -1})
+	r.Mul(slope, sech, slope)
+	jacobian := linalg.New(r.Len(), r.levelDesign.Cols)
+	for j := range jacobian.Cols {
+		r.Mul(jacobian.Col(j), slope, r.levelDesign.Col(j))
+	}
+	r.weigh(jacobian)
+	r.basis.Project(r.pool, jacobian)
+	return jacobian
+}
+
+// fit returns the front as it stands. Its misses allow for the level's freedom
+// too, to first order.
+func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float64) fit {
+	front := &model.Front{
+		Level:   &poly.Polynomial{Frame: frame, Terms: slices.Clone(levelTerms), Coefficients: [][]float64{slices.Clone(level)}},
+		Profile: r.series.polynomial(len(r.series.terms), 0),
+	}
+	dim := len(frame.Centre)
+	front.Profile.Centre = append(slices.Clone(frame.Centre), 0)
+	for _, axis := range frame.Axes {
+		front.Profile.Axes = append(front.Profile.Axes, append(slices.Clone(axis), 0))
+	}
+	front.Profile.Axes = append(front.Profile.Axes, append(make([]float64, dim), 1))
+	tame(front.Level)
+	tame(front.Profile)
+
+	residual, jacobian := slices.Clone(r.series.residual), r.Jacobian()
+	for j := 0; j < jacobian.Cols; j += largestBlock {
+		r.series.addColumns(jacobian.Columns(j, min(j+largestBlock, jacobian.Cols)))
+	}
+	r.series.residual = residual
+	return r.judge(model.Node{Front: front}, r.series.misses())
+}

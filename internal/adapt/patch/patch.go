@@ -1,0 +1,184 @@
+// Package patch is the hp-adaptive fit: a tree of overlapping cells with a
+// polynomial in each, which reaches round-off on clean data.
+//
+// A cell first raises its polynomial's degree for as long as the leave-one-out
+// error falls (leaf.go). If that stalls, it looks for a reason that a partition
+// can learn: smooth pieces that meet at kinks or jumps (pieces.go), or a steep
+// front (front.go). Failing those, it halves and fits each side alone. Of all
+// that it tried, it keeps what predicts best.
+package patch
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Settings steer the fit.
+type Settings struct {
+	// Goal is the RMS error at which to stop, and Floor that of round-off.
+	Goal, Floor float64
+	// Parts and Degree, if set, fix the number of cells and their total degree.
+	Parts  int
+	Degree *int
+	// Phase is the name under which progress is reported.
+	Phase string
+}
+
+const (
+	// trialPoints is the sample on which a large cell tries its polynomial.
+	trialPoints = 3000
+	// mostPoints is the most that one polynomial averages noise over. It bounds the memory.
+	mostPoints = 60000
+	// fewestLevels is the least that a cut may leave on an axis of a grid.
+	fewestLevels = 8
+)
+
+type fitter struct {
+	Settings
+	run    train.Run
+	space  *jet.Space
+	fringe float64
+	total  int
+	done   atomic.Int64 // thousandths of a point
+}
+
+// Fit fits one output. The points must be distinct and in the order of
+// [cloud.Order]. It also says whether the fit has settled: met the goal, or
+// explained all but the exact place of a jump.
+func Fit(run train.Run, s train.Samples, settings Settings) (fitted train.Fitted, settled bool) {
+	f := &fitter{Settings: settings, run: run, space: jet.Values, fringe: fringeWeight, total: s.X.Rows}
+	if s.Slopes != nil {
+		f.space = jet.NewSpace(s.X.Cols, 1)
+	}
+	run.Counter(f.Phase, f.total)
+	whole := cell{s, make([]float64, s.X.Rows)}
+	kernel.Affine(whole.share, whole.share, 0, 1)
+	var best fit
+	if f.Parts > 0 {
+		best = f.divide(whole, f.Parts)
+	} else {
+		best = f.grow(whole)
+	}
+	misses := linalg.View(len(best.misses), 1, best.misses)
+	return train.Fitted{Root: best.node, Misses: misses, Method: "adaptive polynomial patches"}, best.settled
+}
+
+func (f *fitter) over() bool { return f.run.Context.Err() != nil }
+
+// grow returns the best subtree for a cell.
+func (f *fitter) grow(c cell) fit {
+	plain, isNoise := f.plain(c)
+	best := plain.fit
+	best.settled = best.error <= f.Goal
+	if !best.settled && !isNoise && plain.stalled && f.Degree == nil {
+		for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, f.front} {
+			if learned, ok := learn(c, plain); ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*best.error) {
+				best = learned
+			}
+			if best.settled {
+				break
+			}
+		}
+	}
+	if best.settled || isNoise || f.over() {
+		return f.finish(c, best)
+	}
+	cut, ok := f.cut(c, plain, 0.5)
+	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain) {
+		return f.finish(c, best)
+	}
+	if halved := f.halve(c, cut, func(side cell, _ int) fit { return f.grow(side) }); c.beats(halved, best) {
+		return halved
+	}
+	return best
+}
+
+// plain fits one polynomial to the cell, and says whether it leaves only noise.
+func (f *fitter) plain(c cell) (l leaf, isNoise bool) {
+	l = f.leaf(c.sample(trialPoints), f.Goal)
+	if c.size() > trialPoints {
+		tame(l.polynomial())
+		l.fit = f.widen(c, l.fit)
+		if l.error <= f.Goal || c.size() > mostPoints || f.over() || !l.stalled && l.error > 30*f.Goal && c.X.Cols < 4 {
+			return l, false
+		}
+		if cloud.Likeness(l.misses) > 0.2 && len(l.polynomial().Axes) < 4 {
+			return l, false
+		}
+		l = f.leaf(c, f.Goal)
+	}
+	tame(l.polynomial())
+	return l, l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
+}
+
+// isWhite says whether misses look like noise: no likeness between neighbours,
+// and no few points that hold most of their size.
+func isWhite(misses []float64) bool {
+	n, squares := float64(len(misses)), make([]float64, len(misses))
+	kernel.Mul(squares, misses, misses)
+	kurtosis := n * kernel.Dot(squares, squares) / math.Pow(kernel.Sum(squares), 2)
+	return cloud.Likeness(misses) < 2/math.Sqrt(n) && kurtosis < 8
+}
+
+func fewestPoints(l leaf) int {
+	dim := len(l.polynomial().Axes)
+	return 6 + 6*dim*min(dim, 4)
+}
+
+func (f *fitter) finish(c cell, best fit) fit {
+	done := f.done.Add(int64(1000*kernel.Sum(c.share))) / 1000
+	f.run.Report(train.Progress{Phase: f.Phase, Done: min(f.total, int(done)), Total: f.total, Error: math.NaN()})
+	return best
+}
+
+// divide returns a subtree of the given number of parts, or as near as the points allow.
+func (f *fitter) divide(c cell, parts int) fit {
+	if parts > 1 && !f.over() {
+		counts := [2]int{parts / 2, parts - parts/2}
+		if cut, ok := f.cut(c, f.leaf(c.sample(trialPoints), f.Goal), float64(counts[0])/float64(parts)); ok {
+			return f.halve(c, cut, func(side cell, s int) fit { return f.divide(side, counts[s]) })
+		}
+	}
+	l := f.leaf(c, f.Goal)
+	tame(l.polynomial())
+	return f.finish(c, l.fit)
+}
+
+func (f *fitter) halve(c cell, cut cloud.Cut, fitSide func(side cell, s int) fit) fit {
+	var sides [2]fit
+	f.run.Pool.For(2, func(s int) { sides[s] = fitSide(c.side(cut.Sides[s]), s) })
+	joined := c.judge(cut.Join(sides[0].node, sides[1].node), cut.Mix(c.size(), sides[0].misses, sides[1].misses))
+	joined.settled = sides[0].settled && sides[1].settled || joined.error <= f.Goal
+	return joined
+}
+
+// cut divides a cell across the axis that its polynomial resolved worst: the one
+// with the highest powers in its last terms.
+func (f *fitter) cut(c cell, l leaf, first float64) (cloud.Cut, bool) {
+	p := l.polynomial()
+	merits, sample := make([]float64, len(p.Axes)), c.sample(trialPoints).X
+	last := len(p.Terms) / 2
+	for k, axis := range p.Axes {
+		if levels := cloud.Levels(cloud.Along(sample, axis)); levels != nil && len(levels) < 2*fewestLevels-2 && f.Parts == 0 && l.error < 0.01 {
+			continue
+		}
+		for j, term := range p.Terms[last:] {
+			merits[k] += math.Abs(p.Coefficients[0][last+j]) * float64(term[k]*term[k])
+		}
+		// Extent breaks ties, and keeps cells from turning into needles.
+		merits[k] = (merits[k] + 1e-300) / math.Sqrt(math.Sqrt(kernel.Dot(axis, axis)))
+	}
+	return cloud.CutBest(c.X, p.Axes, merits, first, overlap(c.size(), len(p.Axes)))
+}
+
+// overlap returns the share of a cell's points that both sides get: a few layers
+// of points, so that the total over all cells stays in proportion to the rows.
+func overlap(points, dim int) float64 {
+	return min(0.2, 6/math.Pow(float64(points), 1/float64(min(max(dim, 2), 3))))
+}

@@ -1,0 +1,161 @@
+package patch
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+const (
+	// contrast is how many times better than one polynomial a piece must fit.
+	contrast = 100
+	// failedSeeds is how many seeds in a row may straddle a seam before the search ends.
+	failedSeeds = 12
+	mostPieces  = 256
+	// searchPoints is the largest cell that is searched; larger ones halve first.
+	searchPoints = 40000
+	// unclaimed labels a point that no piece fits.
+	unclaimed = -1
+)
+
+// A piece is a polynomial that fits some of a cell's points far better than any fits all.
+type piece struct {
+	leaf
+	points []int
+	// residuals are at all the cell's points, and those within tolerance fit.
+	residuals []float64
+	tolerance float64
+}
+
+// pieces explains a cell as smooth pieces with sharp seams. Each piece grows from
+// a small neighbourhood by taking in the points that it already predicts.
+func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
+	if c.size() > searchPoints || plain.error < contrast*contrast*f.Floor {
+		return fit{}, false
+	}
+	var (
+		pieces []piece
+		labels = slices.Repeat([]int{unclaimed}, c.size())
+		free   = cloud.Count(c.size())
+		dim    = len(plain.polynomial().Axes)
+	)
+	for attempt, failures := 0, 0; len(free) > dim+1 && failures < failedSeeds && len(pieces) < mostPieces && !f.over(); attempt++ {
+		// The golden ratio spreads the seeds evenly, however many there turn out to be.
+		_, place := math.Modf(0.3 + float64(attempt)*math.Phi)
+		size := (6*dim + 4) >> (2 * failures / failedSeeds)
+		seed := cloud.Smallest(cloud.SquaredDistances(c.X, free[int(place*float64(len(free)))]), free, size)
+		p, ok := f.growPiece(c, seed, labels, plain.error/contrast)
+		if !ok {
+			if failures++; len(p.points) > 8*size { // it had room to grow, and found no seam
+				return fit{}, false
+			}
+			continue
+		}
+		for _, point := range p.points {
+			labels[point] = len(pieces)
+		}
+		pieces, failures = append(pieces, p), 0
+		free = where(labels, func(label int) bool { return label == unclaimed })
+	}
+	if len(pieces) == 0 || len(free) > dim+1+c.size()/100 {
+		return fit{}, false
+	}
+	f.sharpen(c, pieces, labels)
+	return f.assemble(c, pieces, labels), true
+}
+
+// growPiece grows a piece over unclaimed points. It succeeds if the error stays
+// under limit and the piece ends abruptly, as at a seam: a smooth function just
+// fades out of tolerance.
+func (f *fitter) growPiece(c cell, seed, labels []int, limit float64) (p piece, ok bool) {
+	p.points = seed
+	for range 60 {
+		if f.refit(c, &p, limit); p.error > limit || f.over() {
+			return p, false
+		}
+		var grown []int
+		fading := 0
+		for i, r := range p.residuals {
+			if r = math.Abs(r); labels[i] == unclaimed && r <= p.tolerance {
+				grown = append(grown, i)
+			} else if labels[i] == unclaimed && r <= 8*p.tolerance {
+				fading++
+			}
+		}
+		if len(grown) <= len(p.points) {
+			return p, fading <= len(p.points)/100 && (len(p.points) > len(seed) || p.error <= contrast*f.Floor)
+		}
+		p.points = grown
+	}
+	return p, false
+}
+
+// refit fits the piece's polynomial to its points.
+func (f *fitter) refit(c cell, p *piece, limit float64) {
+	own := c.pick(p.points)
+	for i := range own.share {
+		own.share[i] = 1
+	}
+	p.leaf = f.leaf(own.sample(trialPoints), f.Floor)
+	p.fit = f.widen(own, p.fit)
+	p.residuals = f.residuals(c, p.node)
+	p.tolerance = max(contrast*f.Floor, min(1000*p.error, max(limit, 6*p.error)))
+}
+
+// sharpen refits the pieces without the points that more than one of them fits.
+// Those lie on a kink, and may have joined the wrong side.
+func (f *fitter) sharpen(c cell, pieces []piece, labels []int) {
+	claims := make([]int, c.size())
+	for _, p := range pieces {
+		for i, r := range p.residuals {
+			if math.Abs(r) <= p.tolerance {
+				claims[i]++
+			}
+		}
+	}
+	for k := range pieces {
+		p := &pieces[k]
+		sure := slices.DeleteFunc(slices.Clone(p.points), func(i int) bool { return claims[i] > 1 })
+		if len(sure) < len(p.points) && 2*len(sure) > len(p.points) {
+			p.points = sure
+			f.refit(c, p, p.tolerance)
+		}
+	}
+	for i := range labels {
+		if claims[i] > 1 {
+			labels[i] = unclaimed
+		}
+	}
+}
+
+// assemble joins the pieces into one node, and judges it.
+func (f *fitter) assemble(c cell, pieces []piece, labels []int) fit {
+	polynomials := make([]*poly.Polynomial, len(pieces))
+	for k, p := range pieces {
+		found := p.polynomial()
+		polynomials[k] = &poly.Polynomial{Frame: found.Frame, Terms: found.Terms, Coefficients: found.Coefficients}
+		tame(polynomials[k])
+	}
+	seams := seams{fitter: f, pieces: polynomials, x: c.X, labels: labels, doubt: make([]float64, c.size())}
+	node := seams.arrange(where(labels, func(label int) bool { return label != unclaimed }))
+	misses := f.residuals(c, node)
+	for _, p := range pieces {
+		for j, i := range p.points {
+			if math.Abs(p.misses[j]) > math.Abs(misses[i]) {
+				misses[i] = p.misses[j]
+			}
+		}
+	}
+	// No further work can place a jump more exactly, but its cost is real.
+	settled := c.error(misses) <= max(f.Goal, contrast*f.Floor) || isWhite(misses)
+	for i, doubt := range seams.doubt {
+		if doubt != 0 {
+			misses[i] = doubt
+		}
+	}
+	joined := c.judge(node, misses)
+	joined.settled = settled
+	return joined
+}

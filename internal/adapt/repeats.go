@@ -1,0 +1,77 @@
+package adapt
+
+import (
+	"hash/maphash"
+	"math"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// mergeRepeats replaces the rows at one point by their weighted mean. That is
+// the same least-squares problem, but a repeat can no longer vouch for its twin
+// when one is left out. It also returns each row's point.
+func mergeRepeats(s train.Samples) (merged train.Samples, pointOf []int) {
+	firsts, pointOf := distinctRows(s.X)
+	if len(firsts) == s.X.Rows {
+		return s, pointOf
+	}
+	merged = train.Samples{X: train.PickRows(s.X, firsts), Weights: make([]float64, len(firsts))}
+	for i, point := range pointOf {
+		merged.Weights[point] += s.Weight(i) * float64(len(firsts)) / float64(s.X.Rows)
+	}
+	mean := func(m linalg.Matrix) linalg.Matrix {
+		means := linalg.New(len(firsts), m.Cols)
+		for j := range m.Cols {
+			means, totals := means.Col(j), make([]float64, len(firsts))
+			for i, v := range m.Col(j) {
+				if point := pointOf[i]; !math.IsNaN(v) {
+					totals[point] += s.Weight(i)
+					means[point] += (v - means[point]) * (s.Weight(i) / totals[point])
+				}
+			}
+			for point, total := range totals {
+				if total == 0 {
+					means[point] = math.NaN()
+				}
+			}
+		}
+		return means
+	}
+	merged.Y = mean(s.Y)
+	for _, slopes := range s.Slopes {
+		merged.Slopes = append(merged.Slopes, mean(slopes))
+	}
+	return merged, pointOf
+}
+
+// distinctRows lists the first row of each kind, and says which kind each row is.
+func distinctRows(x linalg.Matrix) (firsts, kindOf []int) {
+	seed, hashes := maphash.MakeSeed(), make([]uint64, x.Rows)
+	for j := range x.Cols {
+		for i, v := range x.Col(j) {
+			hashes[i] = maphash.Comparable(seed, [2]uint64{hashes[i], math.Float64bits(v + 0)})
+		}
+	}
+	same := func(a, b int) bool {
+		for j := range x.Cols {
+			if x.At(a, j) != x.At(b, j) {
+				return false
+			}
+		}
+		return true
+	}
+	kindOf, kinds := cloud.Count(x.Rows), make(map[uint64]int, x.Rows)
+	for i, hash := range hashes {
+		kind, seen := kinds[hash]
+		for ; seen && !same(firsts[kind], i); kind, seen = kinds[hash] {
+			hash++
+		}
+		if !seen {
+			kind, kinds[hash], firsts = len(firsts), len(firsts), append(firsts, i)
+		}
+		kindOf[i] = kind
+	}
+	return firsts, kindOf
+}

@@ -1,0 +1,142 @@
+package adapt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/train"
+)
+
+const epsilon = 0x1p-52
+
+// spanning completes a scale so that it takes the values to [-1, 1].
+func spanning(scale model.Scale, values []float64) model.Scale {
+	low, high := cloud.Range(values)
+	scale.Unit = 1
+	low, _ = scale.Apply(low)
+	high, _ = scale.Apply(high)
+	scale.Centre, scale.Unit = low/2+high/2, high/2-low/2
+	return orOwnSize(scale)
+}
+
+// orOwnSize gives a quantity that is constant to round-off its own size for a unit.
+func orOwnSize(scale model.Scale) model.Scale {
+	if size := math.Abs(scale.Centre); scale.Unit <= max(4*epsilon*size, 1e-300) {
+		if scale.Unit = size; size < 1e-300 {
+			scale.Unit = 1
+		}
+	}
+	return scale
+}
+
+func linearScales(x linalg.Matrix) []model.Scale {
+	scales := make([]model.Scale, x.Cols)
+	for j := range scales {
+		scales[j] = spanning(model.Scale{}, x.Col(j))
+	}
+	return scales
+}
+
+// logScales takes the logarithm of each input that was evidently sampled in it:
+// one that spans decades, and crowds towards zero.
+func logScales(x linalg.Matrix) []model.Scale {
+	scales := linearScales(x)
+	for j := range scales {
+		values := x.Col(j)
+		low, high := cloud.Range(values)
+		median := cloud.Quantile(values, 0.5)
+		if low >= 0 && median > low && median < high/12 {
+			scales[j] = spanning(model.Scale{Knee: max(smallestSize(values)/4, high*1e-250)}, values)
+		}
+	}
+	return scales
+}
+
+// smallestSize returns the least magnitude that is not zero, or 1 if all are.
+func smallestSize(values []float64) float64 {
+	smallest := math.Inf(1)
+	for _, v := range values {
+		if v != 0 {
+			smallest = min(smallest, math.Abs(v))
+		}
+	}
+	if math.IsInf(smallest, 1) {
+		return 1
+	}
+	return smallest
+}
+
+// outputScale takes an output to mean 0 and standard deviation 1. A relative
+// one takes the logarithm first, which turns linear near zero if the values
+// reach or cross it.
+func outputScale(s train.Samples, relative bool) model.Scale {
+	values := s.Y.Col(0)
+	var scale model.Scale
+	if relative {
+		low, high := cloud.Range(values)
+		if scale.Knee = smallestSize(values); low > 0 || high < 0 {
+			scale.Knee *= 1e-9
+		}
+		scale.Knee = max(scale.Knee, 1e-250*max(-low, high), 1e-300)
+	}
+	return standardise(scale, s)
+}
+
+// standardise completes a scale so that it takes the one output to mean 0 and standard deviation 1.
+func standardise(scale model.Scale, s train.Samples) model.Scale {
+	values := s.Y.Col(0)
+	scale = spanning(scale, values) // within [-1, 1], the squares cannot overflow
+	mean, variance := 0.0, 0.0
+	for i, v := range values {
+		u, _ := scale.Apply(v)
+		mean += s.Weight(i) * u / float64(len(values))
+	}
+	for i, v := range values {
+		u, _ := scale.Apply(v)
+		variance += s.Weight(i) * (u - mean) * (u - mean) / float64(len(values))
+	}
+	scale.Centre, scale.Unit = scale.Centre+mean*scale.Unit, scale.Unit*math.Sqrt(variance)
+	return orOwnSize(scale)
+}
+
+// scaleColumns returns m in scaled units.
+func scaleColumns(m linalg.Matrix, scales []model.Scale) linalg.Matrix {
+	scaled := linalg.New(m.Rows, m.Cols)
+	for j, scale := range scales {
+		to := scaled.Col(j)
+		for i, v := range m.Col(j) {
+			to[i], _ = scale.Apply(v)
+		}
+	}
+	return scaled
+}
+
+// scaleSamples returns s in scaled units. An output with no known slope gets none.
+func scaleSamples(s train.Samples, inputs, outputs []model.Scale) train.Samples {
+	scaled := train.Samples{X: scaleColumns(s.X, inputs), Y: scaleColumns(s.Y, outputs), Weights: s.Weights}
+	known := false
+	for k, slopes := range s.Slopes {
+		slopes = slopes.Clone()
+		for j, input := range inputs {
+			for i := range slopes.Rows {
+				_, du := input.Apply(s.X.At(i, j))
+				_, dv := outputs[k].Apply(s.Y.At(i, k))
+				slopes.Col(j)[i] *= dv / du
+			}
+		}
+		known = known || slices.ContainsFunc(slopes.Data, func(v float64) bool { return !math.IsNaN(v) })
+		scaled.Slopes = append(scaled.Slopes, slopes)
+	}
+	if !known {
+		scaled.Slopes = nil
+	}
+	return scaled
+}
+
+// roundOff returns the RMS error, in scaled units, that float64 itself leaves in an output.
+func roundOff(scale model.Scale) float64 {
+	return 2e-14 + 2*epsilon*math.Abs(scale.Centre)/scale.Unit
+}

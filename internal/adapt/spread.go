@@ -1,0 +1,107 @@
+package adapt
+
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/poly"
+	"github.com/pounet/pounet/internal/train"
+)
+
+const (
+	spreadPoints = 8000
+	// fewestInRegion is the least that a region's spread is measured on.
+	fewestInRegion = 40
+	// regionCost is the gain in log-likelihood that a further region must bring.
+	regionCost = 8
+
+	mostBoxes = 64
+)
+
+// spread models the size of output k's misses: constant in each of a few
+// regions, and scaled so that ±1.96 of it holds 95% of them.
+func (j *job) spread(k int, found finding) model.Spread {
+	scale, rows := j.outputs[k], measured(found.misses)
+	local, factor := model.Node{Polynomial: poly.Constant(j.rows.X.Cols, 1)}, 1.0
+	if len(rows) > 0 {
+		picked := cloud.Spread(len(rows), spreadPoints)
+		sizes := make([]float64, len(picked))
+		for i, p := range picked {
+			picked[i], sizes[i] = rows[p], math.Abs(found.misses[rows[p]])+roundOff(scale)/100
+		}
+		x := scaleColumns(train.PickRows(j.rows.X, picked), j.views[0])
+		if factor = cloud.Quantile(sizes, 0.95); factor > 100*roundOff(scale) {
+			local = regions(x, sizes)
+		}
+		kernel.Div(sizes, sizes, local.Values(nil, x, 1).Data)
+		factor = cloud.Quantile(sizes, 0.95) / 1.96
+	}
+	mapped := &model.Mapped{Inputs: j.views[0], Outputs: []model.Scale{{Unit: max(1e-300, factor*scale.Unit)}}, Inner: local}
+	spread := model.Spread{Local: model.Node{Mapped: mapped}, Far: 2 * scale.Unit, Knee: scale.Knee}
+	for _, gap := range found.gaps {
+		gap.Spread *= scale.Unit
+		spread.Gaps = append(spread.Gaps, gap)
+	}
+	return spread
+}
+
+// regions halves the points for as long as the halves' mean sizes clearly differ.
+// It takes the misses for Laplace's, whose likelihood a few large ones do not sway.
+func regions(x linalg.Matrix, sizes []float64) model.Node {
+	mean := func(sizes []float64) float64 { return kernel.Sum(sizes) / float64(len(sizes)) }
+	var (
+		best  cloud.Cut
+		sides [2][]float64
+		most  = float64(regionCost)
+	)
+	for _, direction := range poly.Identity(x.Cols).Axes {
+		if x.Rows < 2*fewestInRegion {
+			break
+		}
+		cut, ok := cloud.CutAlong(x, direction, 0.5, 0.1)
+		if !ok {
+			continue
+		}
+		var split [2][]float64
+		for s, side := range cut.Sides {
+			split[s] = train.PickRows(linalg.View(len(sizes), 1, sizes), side.Points).Data
+		}
+		a, b := mean(split[0]), mean(split[1])
+		if gain := float64(x.Rows) * math.Log((a+b)/(2*math.Sqrt(a*b))); gain > most {
+			best, sides, most = cut, split, gain
+		}
+	}
+	if best.Ramp == nil {
+		return model.Node{Polynomial: poly.Constant(x.Cols, mean(sizes))}
+	}
+	return best.Join(regions(train.PickRows(x, best.Sides[0].Points), sides[0]), regions(train.PickRows(x, best.Sides[1].Points), sides[1]))
+}
+
+// cover returns boxes that hold the points.
+func cover(x linalg.Matrix, scales []model.Scale) model.Cover {
+	c := model.Cover{Scales: scales}
+	var add func(x linalg.Matrix, boxes int)
+	add = func(x linalg.Matrix, boxes int) {
+		if boxes > 1 && x.Rows >= 40*x.Cols {
+			if cut, ok := cloud.Halve(x, nil, 0.02); ok {
+				add(train.PickRows(x, cut.Sides[0].Points), boxes/2)
+				add(train.PickRows(x, cut.Sides[1].Points), boxes/2)
+				return
+			}
+		}
+		lows, highs := make([]float64, x.Cols), make([]float64, x.Cols)
+		for j := range x.Cols {
+			// A new point like these may fall a little beyond them, but not far beyond all.
+			const beyondAll = 1.01
+			low, high := cloud.Range(x.Col(j))
+			slack := 0.1*(high-low) + 1e-9
+			lows[j], highs[j] = max(-beyondAll, low-slack), min(beyondAll, high+slack)
+		}
+		c.Lows, c.Highs = append(c.Lows, lows), append(c.Highs, highs)
+	}
+	add(scaleColumns(x, scales), min(mostBoxes, 1<<min(20, 3*x.Cols-3)))
+	return c
+}

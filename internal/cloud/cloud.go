@@ -1,0 +1,161 @@
+// Package cloud answers geometric questions about a set of points, which are
+// the rows of a matrix.
+package cloud
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// Range returns the least and the greatest of some values.
+func Range(values []float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
+		}
+	}
+	return low, high
+}
+
+// Count returns 0, 1, ..., n-1.
+func Count(n int) []int { return Spread(n, n) }
+
+// Spread returns up to count indices, evenly spread over [0, n).
+func Spread(n, count int) []int {
+	indices := make([]int, min(n, count))
+	for i := range indices {
+		indices[i] = i * n / len(indices)
+	}
+	return indices
+}
+
+// Order lists the points as the leaves of a k-d tree do. Neighbours in the list
+// are close in space, and an even spread over it is a stratified sample.
+func Order(x linalg.Matrix) []int {
+	points := make([]keyed, x.Rows)
+	for i := range points {
+		points[i].index = i
+	}
+	order(x, points)
+	return indices(points)
+}
+
+// Likeness returns the correlation between the values at neighbours, for points
+// in the order of [Order]. It is near 0 for noise.
+func Likeness(values []float64) float64 {
+	return kernel.Dot(values[1:], values[:len(values)-1]) / kernel.Dot(values, values)
+}
+
+type keyed struct {
+	key   float64
+	index int
+}
+
+func indices(points []keyed) []int {
+	list := make([]int, len(points))
+	for i, p := range points {
+		list[i] = p.index
+	}
+	return list
+}
+
+func order(x linalg.Matrix, points []keyed) {
+	if len(points) < 3 {
+		return
+	}
+	widest, width := x.Col(0), -1.0
+	for j := range x.Cols {
+		column, low, high := x.Col(j), math.Inf(1), math.Inf(-1)
+		for i := 0; i < len(points); i += 1 + len(points)/64 {
+			low, high = min(low, column[points[i].index]), max(high, column[points[i].index])
+		}
+		if high-low > width {
+			widest, width = column, high-low
+		}
+	}
+	for i := range points {
+		points[i].key = widest[points[i].index]
+	}
+	half := len(points) / 2
+	selectSmallest(points, half)
+	order(x, points[:half])
+	order(x, points[half:])
+}
+
+// selectSmallest moves the k smallest keys before position k, and the next one
+// to it, in linear time on average.
+func selectSmallest(points []keyed, k int) {
+	for low, high := 0, len(points)-1; low < high; {
+		a, b, c := points[low].key, points[k].key, points[high].key
+		pivot := max(min(a, b), min(max(a, b), c))
+		i, j := low, high
+		for i <= j {
+			for points[i].key < pivot {
+				i++
+			}
+			for points[j].key > pivot {
+				j--
+			}
+			if i <= j {
+				points[i], points[j] = points[j], points[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < k {
+			low = i
+		}
+		if k < i {
+			high = j
+		}
+	}
+}
+
+// Quantile returns the value that the given share of the values lie below.
+func Quantile(values []float64, share float64) float64 {
+	points := make([]keyed, len(values))
+	for i, v := range values {
+		points[i].key = v
+	}
+	k := min(len(values)-1, int(share*float64(len(values))))
+	selectSmallest(points, k)
+	return points[k].key
+}
+
+// Typical returns the size that four in five of the values stay under.
+func Typical(values []float64) float64 {
+	sizes := make([]float64, len(values))
+	kernel.AbsDiff(sizes, values, 0)
+	return Quantile(sizes, 0.8)
+}
+
+// Smallest returns up to count of the candidates, those with the smallest keys, in order of index.
+func Smallest(keys []float64, candidates []int, count int) []int {
+	points := make([]keyed, len(candidates))
+	for i, c := range candidates {
+		points[i] = keyed{keys[c], c}
+	}
+	if count < len(points) {
+		selectSmallest(points, count)
+		points = points[:count]
+	}
+	slices.SortFunc(points, func(a, b keyed) int { return cmp.Compare(a.index, b.index) })
+	return indices(points)
+}
+
+// SquaredDistances returns those from one of the points to each.
+func SquaredDistances(x linalg.Matrix, from int) []float64 {
+	sum, offset := make([]float64, x.Rows), make([]float64, x.Rows)
+	for j := range x.Cols {
+		kernel.Affine(offset, x.Col(j), 1, -x.At(from, j))
+		kernel.MulAdd(sum, offset, offset)
+	}
+	return sum
+}

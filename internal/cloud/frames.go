@@ -1,0 +1,114 @@
+package cloud
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// flat is the extent below which points of order 1 do not vary along a direction.
+const flat = 1e-12
+
+// Along returns the points' coordinates along a direction.
+func Along(x linalg.Matrix, direction []float64) []float64 {
+	t := make([]float64, x.Rows)
+	linalg.Gemv(linalg.Plain, 1, x, direction, 0, t)
+	return t
+}
+
+// Box returns the frame of the points' bounding box, less the inputs that do not vary.
+func Box(x linalg.Matrix) poly.Frame { return enclose(x, poly.Identity(x.Cols).Axes) }
+
+// enclose returns the smallest frame that holds the points and has these
+// orthonormal directions.
+func enclose(x linalg.Matrix, directions [][]float64) poly.Frame {
+	frame := poly.Frame{Centre: make([]float64, x.Cols), Axes: [][]float64{}}
+	for _, direction := range directions {
+		low, high := Range(Along(x, direction))
+		if high-low > flat {
+			axis := make([]float64, x.Cols)
+			kernel.Affine(axis, direction, 2/(high-low), 0)
+			kernel.Axpy(frame.Centre, (low+high)/2, direction)
+			frame.Axes = append(frame.Axes, axis)
+		}
+	}
+	return frame
+}
+
+// Frames returns the frames worth trying for a polynomial on the points, with
+// the fewest axes first. Points that fill their box get that. Points on a thin
+// set get its principal axes, so that the cost follows the set's own dimension.
+func Frames(x linalg.Matrix) []poly.Frame {
+	box := Box(x)
+	if len(box.Axes) < 2 {
+		return []poly.Frame{box}
+	}
+	directions, spreads := principalAxes(x)
+	rank, cliff := 1, 0
+	for ; rank < len(spreads) && spreads[rank] > 1e-7*spreads[0]; rank++ {
+		if cliff == 0 && spreads[rank] < spreads[rank-1]/3.5 {
+			cliff = rank
+		}
+	}
+	// A long box is not a thin set: compare with the spread along the inputs.
+	if rank == len(box.Axes) && volume(spreads[:rank]) > volume(axisSpreads(x))+math.Log(0.2) {
+		return []poly.Frame{box}
+	}
+	frames := []poly.Frame{enclose(x, directions[:rank])}
+	if cliff > 0 {
+		frames = append([]poly.Frame{enclose(x, directions[:cliff])}, frames...)
+	}
+	if len(box.Axes) <= rank+1 {
+		frames = append(frames, box)
+	}
+	return frames
+}
+
+func centred(x linalg.Matrix) linalg.Matrix {
+	c := x.Clone()
+	for j := range c.Cols {
+		kernel.Affine(c.Col(j), c.Col(j), 1, -kernel.Sum(c.Col(j))/float64(c.Rows))
+	}
+	return c
+}
+
+func axisSpreads(x linalg.Matrix) (spreads []float64) {
+	c := centred(x)
+	for j := range c.Cols {
+		spreads = append(spreads, math.Sqrt(kernel.Dot(c.Col(j), c.Col(j))))
+	}
+	return spreads
+}
+
+// volume returns the logarithm of the product of the spreads that are not flat.
+func volume(spreads []float64) (sum float64) {
+	for _, s := range spreads {
+		if s > flat {
+			sum += math.Log(s)
+		}
+	}
+	return sum
+}
+
+// principalAxes returns orthonormal directions and the points' spread along each, widest first.
+func principalAxes(x linalg.Matrix) (directions [][]float64, spreads []float64) {
+	scatter := linalg.New(x.Cols, x.Cols)
+	linalg.Gram(nil, centred(x), scatter)
+	var eigen mat.EigenSym
+	// Our lower triangle, by columns, is gonum's upper triangle, by rows.
+	if !eigen.Factorize(mat.NewSymDense(x.Cols, scatter.Data), true) {
+		return poly.Identity(x.Cols).Axes, axisSpreads(x)
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	for k := x.Cols - 1; k >= 0; k-- {
+		directions = append(directions, mat.Col(nil, k, &vectors))
+		spreads = append(spreads, math.Sqrt(max(0, values[k])))
+	}
+	return directions, spreads
+}

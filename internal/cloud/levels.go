@@ -1,0 +1,41 @@
+package cloud
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// maxLevels is the most levels that still count as few.
+	maxLevels = 64
+	// jitter is the share of the range within which values are one level. Tables
+	// written by an iterative solver miss their levels by about this much.
+	jitter = 5e-4
+)
+
+// Levels returns the distinct values, ascending, if there are few and they
+// repeat, as on the axis of a gridded table. Otherwise it returns nil.
+func Levels(values []float64) []float64 {
+	low, high := Range(values)
+	var levels []float64
+	for _, v := range values {
+		if len(levels) > 0 && math.Abs(levels[NearestLevel(levels, v)]-v) <= jitter*(high-low) {
+			continue
+		}
+		if len(levels) == maxLevels || 3*(len(levels)+1) > len(values) {
+			return nil
+		}
+		place, _ := slices.BinarySearch(levels, v)
+		levels = slices.Insert(levels, place, v)
+	}
+	return levels
+}
+
+// NearestLevel returns the index of the level nearest to v.
+func NearestLevel(levels []float64, v float64) int {
+	above, _ := slices.BinarySearch(levels, v)
+	if above == len(levels) || above > 0 && v-levels[above-1] < levels[above]-v {
+		return above - 1
+	}
+	return above
+}

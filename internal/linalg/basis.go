@@ -1,0 +1,109 @@
+package linalg
+
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// A Basis is a factorisation A = QR that grows by blocks of columns and leaves
+// out those that depend on earlier ones. Q is explicit, so the least-squares
+// residual and the leverages of every leading set of columns come cheaply.
+//
+// The method is block Gram-Schmidt, done twice where once would lose
+// orthogonality: if B = Q·S₁ + Q₁·T₁ and Q₁ = Q·S₂ + Q₂·T₂, then
+// B = Q·(S₁ + S₂·T₁) + Q₂·T₂·T₁.
+type Basis struct {
+	rows int
+	q    []float64
+	r    [][]float64 // the columns of R, down to the diagonal
+}
+
+// dependent is the share of a column's norm below which what is new in it is
+// taken for round-off.
+const dependent = 2e-13
+
+// Reset empties the basis, for columns of the given length.
+func (b *Basis) Reset(rows int) { b.rows, b.q, b.r = rows, b.q[:0], b.r[:0] }
+
+// Q returns a view of the orthonormal columns.
+func (b *Basis) Q() Matrix { return View(b.rows, len(b.r), b.q) }
+
+// Project removes from the columns of m their parts in the span of Q, and
+// returns the coordinates of those parts.
+func (b *Basis) Project(pool *parallel.Pool, m Matrix) Matrix {
+	s := New(len(b.r), m.Cols)
+	Gemm(pool, Transposed, Plain, 1, b.Q(), m, 0, s)
+	Gemm(pool, Plain, Plain, -1, b.Q(), s, 1, m)
+	return s
+}
+
+// Append adds the independent columns of block, which it overwrites, and
+// returns their indices.
+func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
+	norms := make([]float64, block.Cols)
+	for j := range norms {
+		norms[j] = norm(block.Col(j))
+	}
+	s := b.Project(pool, block)
+	kept, t, leastLeft := orthonormalise(block, norms)
+	block = block.Columns(0, len(kept))
+	if leastLeft < 0.5 && len(b.r) > 0 {
+		Gemm(pool, Plain, Plain, 1, b.Project(pool, block), t, 1, s)
+		for j := range norms {
+			norms[j] = 0.5 / dependent // a unit column that shrinks again was round-off
+		}
+		again, t2, _ := orthonormalise(block, norms)
+		for i, j := range again {
+			again[i] = kept[j]
+		}
+		product := New(len(again), t.Cols)
+		Gemm(nil, Plain, Plain, 1, t2, t, 0, product)
+		kept, t = again, product
+	}
+	for i, j := range kept {
+		b.q = append(b.q, block.Col(i)...)
+		b.r = append(b.r, append(append(make([]float64, 0, s.Rows+i+1), s.Col(j)...), t.Col(j)[:i+1]...))
+	}
+	return kept
+}
+
+// orthonormalise factors block as Q·t, packing Q into its first columns. It
+// skips columns that shrink to round-off of their entry in norms, and returns
+// the least share of that which any other kept.
+func orthonormalise(block Matrix, norms []float64) (kept []int, t Matrix, leastLeft float64) {
+	t, leastLeft = New(block.Cols, block.Cols), 1
+	step := make([]float64, block.Cols)
+	for j := range block.Cols {
+		column, done := block.Col(j), block.Columns(0, len(kept))
+		left := norm(column)
+		for pass := 0; pass < 2 && done.Cols > 0; pass++ {
+			Gemv(Transposed, 1, done, column, 0, step[:done.Cols])
+			Gemv(Plain, -1, done, step[:done.Cols], 1, column)
+			kernel.Axpy(t.Col(j)[:done.Cols], 1, step)
+			before := left
+			if left = norm(column); left > 0.5*before {
+				break
+			}
+		}
+		if left > dependent*norms[j] {
+			leastLeft = min(leastLeft, left/norms[j])
+			t.Set(len(kept), j, left)
+			kernel.Affine(block.Col(len(kept)), column, 1/left, 0)
+			kept = append(kept, j)
+		}
+	}
+	return kept, t.Slice(0, len(kept), 0, t.Cols), leastLeft
+}
+
+// Solve overwrites c, the coordinates of a vector in the leading columns of Q,
+// with its coordinates in the same columns of A.
+func (b *Basis) Solve(c []float64) {
+	for j := len(c) - 1; j >= 0; j-- {
+		c[j] /= b.r[j][j]
+		kernel.Axpy(c[:j], -c[j], b.r[j])
+	}
+}
+
+func norm(x []float64) float64 { return math.Sqrt(kernel.Dot(x, x)) }

@@ -1,0 +1,100 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The file is one line of header and one of JSON; docs/model-file.md describes both.
+const (
+	formatVersion = 1
+	magic         = "pounet model"
+	headerFormat  = magic + " %d %d %x\n" // version, length and SHA-256 of the rest
+	longestHeader = 256
+	largestFile   = 1 << 31
+)
+
+// A FormatError says why a file is not a model that this version can read.
+type FormatError string
+
+func (e FormatError) Error() string { return string(e) }
+
+type document struct {
+	About any    `json:"about"`
+	Model *Model `json:"model"`
+}
+
+// Write writes a model, and the caller's description of it.
+func Write(w io.Writer, m *Model, about any) error {
+	body, err := json.Marshal(document{about, m})
+	if err != nil {
+		return err
+	}
+	if body = append(body, '\n'); len(body) > largestFile {
+		return fmt.Errorf("the model takes %d bytes, and the limit is %d", len(body), int64(largestFile))
+	}
+	if _, err := fmt.Fprintf(w, headerFormat, formatVersion, len(body), sha256.Sum256(body)); err != nil {
+		return err
+	}
+	_, err = w.Write(body)
+	return err
+}
+
+// Read reads what Write wrote, and fills about. If the fault is in the contents,
+// the error is a [FormatError].
+func Read(r io.Reader, about any) (*Model, error) {
+	body, err := readBody(bufio.NewReaderSize(r, longestHeader))
+	if err != nil {
+		return nil, err
+	}
+	doc := document{about, new(Model)}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&doc); err == nil && doc.Model == nil {
+		err = errors.New("it holds no model")
+	}
+	if err == nil {
+		err = doc.Model.Check()
+	}
+	if err != nil {
+		return nil, FormatError("the model file is damaged: " + err.Error())
+	}
+	return doc.Model, nil
+}
+
+func readBody(r *bufio.Reader) ([]byte, error) {
+	header, err := r.ReadSlice('\n')
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+		return nil, err
+	}
+	if !bytes.HasPrefix(header, []byte(magic)) {
+		return nil, FormatError("not a pounet model file")
+	}
+	var (
+		version, length int64
+		checksum        []byte
+	)
+	_, err = fmt.Sscanf(string(header), headerFormat, &version, &length, &checksum)
+	if version > formatVersion {
+		return nil, FormatError(fmt.Sprintf("the model file has format %d, from a newer pounet; this one reads up to %d, so upgrade it", version, formatVersion))
+	}
+	if err != nil || version < 1 || length > largestFile {
+		return nil, FormatError("the model file is damaged: its first line is malformed")
+	}
+	body, err := io.ReadAll(io.LimitReader(r, length+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(body)) < length {
+		return nil, FormatError(fmt.Sprintf("the model file is damaged: it ends after %d of %d bytes", len(body), length))
+	}
+	if sum := sha256.Sum256(body); !bytes.Equal(sum[:], checksum) {
+		return nil, FormatError("the model file is damaged: its checksum does not match")
+	}
+	return body, nil
+}

@@ -1,0 +1,129 @@
+package model
+
+import (
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// A Model is a function in the user's units, with what is known of its errors.
+//
+// Its methods take points as rows laid end to end, and fill dst likewise. A
+// point with a NaN or an infinity gives NaNs.
+type Model struct {
+	Inputs int `json:"inputs"`
+	// Fields give the outputs, in order.
+	Fields  []Field  `json:"fields"`
+	Spreads []Spread `json:"spreads"` // one for each output
+	Cover   Cover    `json:"cover"`
+
+	orders [3]order
+}
+
+// A Field is a node that gives some of a model's outputs.
+type Field struct {
+	Outputs int  `json:"outputs"`
+	Node    Node `json:"node"`
+}
+
+// An order says where the derivatives of one order are found in a jet.
+type order struct {
+	once      sync.Once
+	space     *jet.Space
+	monomials []int
+	factors   []float64
+}
+
+func (m *Model) order(k int) *order {
+	o := &m.orders[k]
+	o.once.Do(func() {
+		o.space = jet.NewSpace(m.Inputs, k)
+		axes := make([]int, k)
+		for entry := range int(math.Pow(float64(m.Inputs), float64(k))) {
+			for i := range axes { // the digits of entry
+				axes[i], entry = entry%m.Inputs, entry/m.Inputs
+			}
+			monomial, factor := o.space.Derivative(axes...)
+			o.monomials, o.factors = append(o.monomials, monomial), append(o.factors, factor)
+		}
+	})
+	return o
+}
+
+// Check reports whether m is sound, so that evaluating it cannot panic.
+func (m *Model) Check() error {
+	outputs := 0
+	for _, field := range m.Fields {
+		if field.Outputs < 1 || field.Outputs > len(m.Spreads) {
+			return errors.New("a field has a wrong number of outputs")
+		}
+		if err := field.Node.Check(m.Inputs, field.Outputs); err != nil {
+			return err
+		}
+		outputs += field.Outputs
+	}
+	if m.Inputs < 1 || outputs < 1 || outputs != len(m.Spreads) {
+		return errors.New("the numbers of inputs and outputs are wrong")
+	}
+	for _, spread := range m.Spreads {
+		if err := spread.check(m.Inputs); err != nil {
+			return err
+		}
+	}
+	return m.Cover.check(m.Inputs)
+}
+
+// Derivatives gives, at each point and for each output, all derivatives of order
+// k: the value, the gradient, or the full Hessian.
+func (m *Model) Derivatives(pool *parallel.Pool, k int, dst, x []float64) {
+	o, count := m.order(k), len(x)/m.Inputs
+	if count <= blendLength { // a closure for the pool would allocate
+		m.derivatives(o, dst, x, 0, count)
+		return
+	}
+	pool.Ranges(count, blendLength, func(start, end int) { m.derivatives(o, dst, x, start, end) })
+}
+
+func (m *Model) derivatives(o *order, dst, x []float64, start, end int) {
+	each := len(o.monomials)
+	width, first := each*len(m.Spreads), 0
+	for _, field := range m.Fields {
+		field.Node.inChunks(o.space, start, end, func(b jet.Batch, lo int) {
+			y := b.NewMatrix(field.Outputs)
+			points, void := m.coordinates(b, x[lo*m.Inputs:])
+			field.Node.Eval(b, y, points)
+			for j := range y.Cols {
+				for entry, monomial := range o.monomials {
+					to, factor := dst[lo*width+(first+j)*each+entry:], o.factors[entry]
+					for i, v := range b.Part(y.Col(j), monomial) {
+						to[i*width] = factor*v + void[i]
+					}
+				}
+			}
+		})
+		first += field.Outputs
+	}
+}
+
+// coordinates returns the jets of a batch of points. Those that are not finite
+// are replaced by zeros, and void is NaN for them and 0 for the rest.
+func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, void []float64) {
+	points, void = b.NewMatrix(m.Inputs), b.Floats(b.N)
+	clear(void)
+	for j := range points.Cols {
+		column := points.Col(j)
+		for i := range void {
+			v := x[i*m.Inputs+j]
+			if math.IsNaN(v - v) {
+				v, void[i] = 0, math.NaN()
+			}
+			column[i] = v
+		}
+		b.Seed(column, j)
+	}
+	return points, void
+}

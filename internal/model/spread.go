@@ -1,0 +1,116 @@
+package model
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// A Spread is the standard deviation of one output's errors. Its three sources add in squares.
+type Spread struct {
+	// Local is the spread at points like the data.
+	Local Node  `json:"local"`
+	Gaps  []Gap `json:"gaps,omitempty"`
+	// Far is the spread far outside the data.
+	Far float64 `json:"far"`
+	// Knee, if not zero, makes the spread relative: it is multiplied by the
+	// hypotenuse of the output and Knee.
+	Knee float64 `json:"knee,omitempty"`
+}
+
+// A Gap is the further spread midway between the levels of a gridded input.
+type Gap struct {
+	Input  int       `json:"input"`
+	Levels []float64 `json:"levels"`
+	Spread float64   `json:"spread"`
+}
+
+func (s Spread) check(inputs int) error {
+	if slices.ContainsFunc(s.Gaps, func(g Gap) bool { return g.Input < 0 || g.Input >= inputs }) {
+		return errors.New("a gap names an input that does not exist")
+	}
+	return s.Local.Check(inputs, 1)
+}
+
+func (g Gap) at(point []float64) float64 {
+	v := point[g.Input]
+	above, _ := slices.BinarySearch(g.Levels, v)
+	if above == 0 || above == len(g.Levels) {
+		return 0
+	}
+	t := (v - g.Levels[above-1]) / (g.Levels[above] - g.Levels[above-1])
+	return g.Spread * 4 * t * (1 - t)
+}
+
+// A Cover is a few boxes that hold the data, so that it follows thin sets and
+// ragged envelopes too. Box k runs from Lows[k] to Highs[k].
+type Cover struct {
+	Scales []Scale     `json:"scales"`
+	Lows   [][]float64 `json:"lows"`
+	Highs  [][]float64 `json:"highs"`
+}
+
+func (c Cover) check(inputs int) error {
+	if len(c.Scales) != inputs || !poly.Rectangular(c.Lows, len(c.Lows), inputs) || !poly.Rectangular(c.Highs, len(c.Lows), inputs) {
+		return errors.New("the cover of the data does not suit the inputs")
+	}
+	return nil
+}
+
+// distance returns how far a point is from the nearest box, up to 1: half the
+// data's range. It overwrites scaled.
+func (c Cover) distance(point, scaled []float64) float64 {
+	for j, scale := range c.Scales {
+		scaled[j], _ = scale.Apply(point[j])
+	}
+	nearest := 1.0
+	for k := 0; k < len(c.Lows) && nearest > 0; k++ {
+		distance := 0.0
+		for j := 0; j < len(scaled) && distance < nearest; j++ {
+			distance = max(distance, c.Lows[k][j]-scaled[j], scaled[j]-c.Highs[k][j])
+		}
+		nearest = min(nearest, distance)
+	}
+	return nearest
+}
+
+// Outside returns how many of the points are finite and outside the data.
+func (m *Model) Outside(x []float64) (count int) {
+	scaled := make([]float64, m.Inputs)
+	for point := range slices.Chunk(x, m.Inputs) {
+		finite := !slices.ContainsFunc(point, func(v float64) bool { return math.IsNaN(v - v) })
+		if finite && m.Cover.distance(point, scaled) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// Std gives each output's spread at each point.
+func (m *Model) Std(pool *parallel.Pool, dst, x []float64) {
+	if slices.ContainsFunc(m.Spreads, func(s Spread) bool { return s.Knee != 0 }) {
+		m.Derivatives(pool, 0, dst, x)
+	}
+	for j, spread := range m.Spreads {
+		spread.Local.inChunks(jet.Values, 0, len(x)/m.Inputs, func(b jet.Batch, lo int) {
+			local, scaled := b.NewMatrix(1), b.Floats(m.Inputs)
+			points, void := m.coordinates(b, x[lo*m.Inputs:])
+			spread.Local.Eval(b, local, points)
+			for i, std := range local.Col(0) {
+				point, result := x[(lo+i)*m.Inputs:][:m.Inputs], &dst[(lo+i)*len(m.Spreads)+j]
+				std = math.Hypot(std, spread.Far*m.Cover.distance(point, scaled))
+				for _, gap := range spread.Gaps {
+					std = math.Hypot(std, gap.at(point))
+				}
+				if spread.Knee != 0 {
+					std *= math.Hypot(*result, spread.Knee)
+				}
+				*result = std + void[i]
+			}
+		})
+	}
+}

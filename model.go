@@ -1,0 +1,130 @@
+package pounet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/pounet/pounet/internal/atomicfile"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// A Model is a fitted function. It is safe for concurrent use.
+//
+// Its methods take one point or many, as the rows of x laid end to end, and
+// fill dst in the same way. They panic if the lengths do not suit each other
+// and the model. A point with a NaN or an infinity gives NaNs. They allocate
+// nothing for each point, and share a large batch among the cores.
+type Model struct {
+	info     Info
+	function *model.Model
+	pool     *parallel.Pool
+}
+
+// Load reads a model that [Model.Save] wrote. Its errors name the file.
+func Load(path string) (*Model, error) {
+	m, err := load(path)
+	if _, damaged := errors.AsType[model.FormatError](err); damaged {
+		return nil, inputErrorf("%s: %w", path, err)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
+		return nil, inputError{err}
+	}
+	return m, err
+}
+
+func load(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	m := &Model{pool: parallel.NewPool(0)}
+	if m.function, err = model.Read(file, &m.info); err != nil {
+		return nil, err
+	}
+	if !m.info.suits(m.function.Inputs, len(m.function.Spreads)) {
+		return nil, model.FormatError("the model file is damaged: its description does not suit its function")
+	}
+	return m, nil
+}
+
+// Save writes the model to a file, atomically.
+func (m *Model) Save(path string) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return model.Write(w, m.function, m.info) })
+}
+
+// Info describes the model.
+func (m *Model) Info() Info {
+	info := m.info
+	info.Inputs, info.Outputs, info.Parameters = slices.Clone(info.Inputs), slices.Clone(info.Outputs), maps.Clone(info.Parameters)
+	info.Ranges, info.Accuracy, info.Phases = slices.Clone(info.Ranges), slices.Clone(info.Accuracy), slices.Clone(info.Phases)
+	info.Source.Inputs = slices.Clone(info.Source.Inputs)
+	return info
+}
+
+// WithSource returns the same model with a record of its table's layout. It
+// panics if the layout does not have a column for each input.
+func (m *Model) WithSource(source Source) *Model {
+	copied := *m
+	copied.info.Source = Source{source.Width, slices.Clone(source.Inputs)}
+	if !copied.info.suits(len(m.info.Inputs), len(m.info.Outputs)) {
+		panic(fmt.Sprintf("pounet: the layout %v does not suit %d inputs", source, len(m.info.Inputs)))
+	}
+	return &copied
+}
+
+// WithThreads returns the same model, evaluated on at most this many threads.
+// Zero means one for each core.
+func (m *Model) WithThreads(threads int) *Model {
+	copied := *m
+	copied.pool = parallel.NewPool(threads)
+	return &copied
+}
+
+// Eval gives the outputs at each point.
+func (m *Model) Eval(dst, x []float64) {
+	m.checkLengths(len(dst), len(x), 1)
+	m.function.Derivatives(m.pool, 0, dst, x)
+}
+
+// Gradient gives, at each point, the derivative of each output along each input.
+func (m *Model) Gradient(dst, x []float64) {
+	m.checkLengths(len(dst), len(x), m.function.Inputs)
+	m.function.Derivatives(m.pool, 1, dst, x)
+}
+
+// Hessian gives, at each point, each output's full matrix of second derivatives.
+func (m *Model) Hessian(dst, x []float64) {
+	m.checkLengths(len(dst), len(x), m.function.Inputs*m.function.Inputs)
+	m.function.Derivatives(m.pool, 2, dst, x)
+}
+
+// Std gives, at each point, the standard deviation of a new observation of each
+// output about the model's value.
+func (m *Model) Std(dst, x []float64) {
+	m.checkLengths(len(dst), len(x), 1)
+	m.function.Std(m.pool, dst, x)
+}
+
+// Outside returns how many of the points lie outside the data.
+func (m *Model) Outside(x []float64) int {
+	m.checkLengths(0, len(x), 0)
+	return m.function.Outside(x)
+}
+
+func (m *Model) checkLengths(dst, x, perOutput int) {
+	inputs, outputs := len(m.info.Inputs), len(m.info.Outputs)
+	if x%inputs != 0 {
+		panic(fmt.Sprintf("pounet: x has %d numbers, which is not a whole number of points of %d", x, inputs))
+	}
+	if want := x / inputs * outputs * perOutput; dst != want {
+		panic(fmt.Sprintf("pounet: dst has %d numbers, and %d points need %d", dst, x/inputs, want))
+	}
+}

@@ -1,0 +1,121 @@
+package pounet
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/pounet/pounet/internal/adapt"
+	"github.com/pounet/pounet/internal/network"
+	"github.com/pounet/pounet/internal/poly"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Options steer [Fit]. The zero value chooses everything itself; each field that
+// is set takes one choice over.
+//
+// Parts and Degree constrain the automatic fit. Any of the fields from Model on
+// selects the methods of the POUnet paper instead.
+type Options struct {
+	// Tolerance asks for a small model whose estimated error is at most this.
+	// Zero asks for the most accurate model that the data support.
+	Tolerance float64
+	// Relative makes errors count in proportion to the target's size, for
+	// targets that span decades.
+	Relative bool
+	// TimeLimit, if not zero, ends training with the best model so far.
+	TimeLimit time.Duration
+	// Seed selects the random choices.
+	Seed uint64
+	// Threads limits the threads in use; zero means one for each core. It does
+	// not change the result.
+	Threads int
+	// Progress, if not nil, is called as training goes on, one call at a time.
+	Progress func(Progress)
+
+	// Parts is the number of parts.
+	Parts int
+	// Degree is the total degree of each part's polynomial, as in Degree: new(3).
+	Degree *int
+
+	// Model is "pounet" (the default), or a plain network: "mlp" or "resnet".
+	Model string
+	// Partition is "auto" (the default), "rbf" or "resnet".
+	Partition string
+	// Optimizer is "auto" (the default), "lsgd", "two-phase" or "adam".
+	Optimizer string
+	// Activation is a network's "relu" (the default), "tanh" or "sigmoid".
+	Activation string
+	// Width and Depth are the size and number of a network's hidden layers.
+	Width, Depth int
+	// RBFWidth is where an RBF partition's widths start, with the inputs scaled
+	// to [-1, 1]. By default they follow the spacing of the centres.
+	RBFWidth float64
+	// Epochs is the number of Adam steps, and Rate is their size.
+	Epochs int
+	Rate   float64
+	// FirstEpochs and FirstRate are the same for the first of two phases.
+	FirstEpochs int
+	FirstRate   float64
+	// Ridge is the penalty λ on the squared coefficients that LSGD starts with.
+	Ridge *float64
+	// RidgeDecay multiplies the penalty when the loss has not fallen for more
+	// than Stagnation epochs.
+	RidgeDecay float64
+	Stagnation int
+}
+
+// maxCoefficients bounds rows times terms for one polynomial of a given degree: 4 GiB of them.
+const maxCoefficients = 1 << 29
+
+// settings checks the options, and says how they steer a fit of these samples.
+func (o Options) settings(s train.Samples) (adapt.Settings, error) {
+	switch {
+	case !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 1):
+		return adapt.Settings{}, inputErrorf("the tolerance must be a positive number, not %g", o.Tolerance)
+	case o.TimeLimit < 0:
+		return adapt.Settings{}, inputErrorf("the time limit must be positive, not %v", o.TimeLimit)
+	case o.Threads < 0:
+		return adapt.Settings{}, inputErrorf("the number of threads must be positive, not %d", o.Threads)
+	}
+	settings := adapt.Settings{Tolerance: o.Tolerance, Relative: o.Relative, Parts: o.Parts, Degree: o.Degree}
+	paper := train.Settings{
+		Model: unless(o.Model, train.POUnet), Partition: unless(o.Partition, "auto"), Optimizer: unless(o.Optimizer, "auto"),
+		Activation: network.Activation(o.Activation), Width: o.Width, Depth: o.Depth, RBFWidth: o.RBFWidth,
+		Epochs: o.Epochs, Rate: o.Rate, FirstEpochs: o.FirstEpochs, FirstRate: o.FirstRate,
+		Ridge: o.Ridge, RidgeDecay: o.RidgeDecay, Stagnation: o.Stagnation,
+	}
+	if paper != (train.Settings{}) {
+		paper.Parts, paper.Degree = o.Parts, o.Degree
+		settings.Paper = &paper
+		return settings, nil
+	}
+	return settings, o.checkSize(s)
+}
+
+func unless(value, standard string) string {
+	if value == standard {
+		return ""
+	}
+	return value
+}
+
+// checkSize refuses parts and degrees that the automatic fit cannot honour.
+func (o Options) checkSize(s train.Samples) error {
+	const mostParts = 1 << 24
+	degree := *cmp.Or(o.Degree, new(0))
+	if o.Parts < 0 || o.Parts > mostParts {
+		return inputErrorf("the number of parts must be between 1 and %d, not %d, to fit in memory", mostParts, o.Parts)
+	}
+	if degree < 0 || degree > poly.MaxPower {
+		return inputErrorf("the degree must be between 0 and %d, not %d", poly.MaxPower, degree)
+	}
+	terms, rows := poly.CountTotalDegree(s.X.Cols, degree), float64(s.X.Rows)/float64(max(1, o.Parts))
+	if o.Parts == 0 {
+		rows = min(rows, 1e5) // larger cells are always halved
+	}
+	if terms*max(rows, terms) > maxCoefficients {
+		return inputErrorf("degree %d in %d inputs has %.3g terms, which would not fit in memory: lower the degree, or raise the parts", degree, s.X.Cols, terms)
+	}
+	return nil
+}
