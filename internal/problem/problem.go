@@ -1,0 +1,130 @@
+// Package problem turns a problem file into residuals: functions of the
+// coordinates, the fields' derivatives and some numbers, which a solver makes
+// small at the places where they apply. Everything is in the user's units.
+package problem
+
+import (
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// A Problem is checked, and ready to solve. It is safe for concurrent use.
+type Problem struct {
+	Coordinates []Coordinate
+	// Fields names what is solved for: the unknowns or, under hard constraints,
+	// the N of each u = G + D·N.
+	Fields []string
+	// The scalars that a residual can use are the Parameters and then the Integrals.
+	Parameters []Parameter
+	Integrals  []Integral
+
+	Equations  []*Residual
+	Conditions []Condition
+	// Totals are the conditions on scalars alone, such as integral(p) = 1.
+	Totals []*Residual
+	Data   []Observations
+	// Guesses has for each field its start, a function of the coordinates alone, or nil.
+	Guesses []*Residual
+
+	// Outputs are the model's: the unknowns, and then the derived fields. Numbers
+	// are the derived outputs that depend on scalars alone.
+	Outputs, Numbers []Output
+
+	// Materials divide the domain where a test on the coordinates changes an
+	// equation. Each is the part of the bounding box that it fills, or nil for all
+	// of it. There is at least one.
+	Materials []*geom.Shape
+	// Features are flat boxes along which the solution may not be smooth: corners
+	// of the shape, limits of conditions, and jumps or kinks in given functions.
+	Features []geom.Box
+}
+
+// A Coordinate is one axis of the domain.
+type Coordinate struct {
+	Name      string
+	Low, High float64
+	Role      Role
+	Periodic  bool
+}
+
+// A Role is what a coordinate stands for.
+type Role int
+
+// The roles. Only space has a boundary.
+const (
+	Space Role = iota
+	Time
+	Sweep
+)
+
+// A Parameter is a number to find.
+type Parameter struct {
+	Name  string
+	Start float64
+}
+
+// An Integral is over the domain or a place in it. The integrand includes the
+// geometry's measure, such as 2πr.
+type Integral struct {
+	Integrand *Residual
+	Place     *Place // nil for the whole domain
+	// Constrains says that an equation or condition uses it, and not only an output.
+	Constrains bool
+}
+
+// A Condition is a residual that vanishes at a place.
+type Condition struct {
+	Residual *Residual
+	Place    *Place
+}
+
+// A Place is a part of the domain. Its points are those that [Place.Select] keeps.
+type Place struct {
+	// At fixes some coordinates, by index.
+	At map[int]float64
+	// OnBoundary restricts it to the spatial boundary, less periodic faces.
+	OnBoundary bool
+}
+
+// Observations are measured values of one of the outputs.
+type Observations struct {
+	Output int
+	Points linalg.Matrix
+	Values []float64
+}
+
+// An Output is a named result.
+type Output struct {
+	Name  string
+	Value *Residual
+}
+
+// A Slot is a derivative of a field, with an order for each coordinate.
+type Slot struct {
+	Field  int
+	Orders []int
+}
+
+// A Residual is a compiled expression with its exact partial derivatives.
+type Residual struct {
+	// Source names it in messages, as in: heat.toml:4: "u = 0 on boundary".
+	Source string
+	// Slots and Scalars list what it depends on, beside the coordinates and normals.
+	Slots   []Slot
+	Scalars []int
+	// Linear says that its partial derivatives depend on no slot and no scalar.
+	Linear bool
+}
+
+// Arguments are where a residual is evaluated: a row for each point.
+type Arguments struct {
+	Points linalg.Matrix
+	// Normals has a column for each coordinate, or is empty away from surfaces.
+	Normals linalg.Matrix
+	// Material decides the tests that divide the materials, also on their interface.
+	Material int
+	// Slots has a column for each of the residual's Slots.
+	Slots linalg.Matrix
+	// Scalars holds all of the problem's.
+	Scalars []float64
+}
