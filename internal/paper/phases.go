@@ -40,8 +40,9 @@ var (
 type history struct {
 	*trial
 	snapshots []snapshot
-	// first is the last snapshot of phase 1.
-	first model.Node
+	// The leaders of the last snapshot of phase 1.
+	leading int
+	weight  float64
 }
 
 type snapshot struct {
@@ -58,6 +59,7 @@ func (l Lab) record(c phaseCase) []*history {
 			shown[i] = shown[i] * quickEpochs / last
 		}
 	}
+	_, grid := c.wave.grid(gridPoints)
 	var histories []*history
 	for _, t := range repeat(sized(l, c.runs, 2), c.wave.Samples(), train.Settings{
 		Partition: train.ResNet, Parts: c.wave.Pieces, Degree: &c.wave.Degree, Width: 8, Depth: c.depth,
@@ -69,7 +71,7 @@ func (l Lab) record(c phaseCase) []*history {
 			if e.Phase == 1 && slices.Contains(shown, e.Index) || e.Phase == 2 && e.Index == shownOfSecond {
 				h.snapshots = append(h.snapshots, snapshot{fmt.Sprintf("phase %d epoch %d", e.Phase, e.Index), trainer.Latest()})
 				if e.Phase == 1 {
-					h.first = h.snapshots[len(h.snapshots)-1].model
+					h.leading, h.weight = leaders(parts(h.snapshots[len(h.snapshots)-1].model, grid.X))
 				}
 			}
 		}
@@ -78,7 +80,8 @@ func (l Lab) record(c phaseCase) []*history {
 	return histories
 }
 
-// twoPhases is Figure 4 or 5. The picture shows each case's best run.
+// twoPhases is Figure 4 or 5. The picture shows, for each case, the run that
+// ends phase 1 with the most leading parts, and of those the most accurate.
 func (l Lab) twoPhases(ctx context.Context, cases []phaseCase) (*Figure, error) {
 	var trials []*trial
 	histories := make([][]*history, len(cases))
@@ -103,7 +106,9 @@ func (l Lab) twoPhases(ctx context.Context, cases []phaseCase) (*Figure, error) 
 		for _, h := range histories[i] {
 			h.tabulate(f, c.wave)
 		}
-		best := slices.MinFunc(histories[i], func(a, b *history) int { return cmp.Compare(a.error, b.error) })
+		best := slices.MinFunc(histories[i], func(a, b *history) int {
+			return cmp.Or(b.leading-a.leading, cmp.Compare(a.error, b.error))
+		})
 		panels, err := best.draw(c.wave)
 		if err != nil {
 			return nil, err
@@ -117,8 +122,7 @@ const gridPoints = 401
 
 func (h *history) tabulate(f *Figure, w Wave) {
 	xs, s := w.grid(gridPoints)
-	count, weight := leaders(parts(h.first, s.X))
-	f.Summary = append(f.Summary, row(w.name(), w.Pieces, h.run, brief(h.error), count, fmt.Sprintf("%.2f", weight)))
+	f.Summary = append(f.Summary, row(w.name(), w.Pieces, h.run, brief(h.error), h.leading, fmt.Sprintf("%.2f", h.weight)))
 	for _, shot := range append(h.snapshots, snapshot{"end", h.model}) {
 		ys, phi := shot.model.Values(nil, s.X, 1).Data, parts(shot.model, s.X)
 		for k, x := range xs {
