@@ -2,12 +2,9 @@ package pounet
 
 import (
 	"context"
-	"time"
 
 	"github.com/pounet/pounet/internal/adapt"
 	"github.com/pounet/pounet/internal/cloud"
-	"github.com/pounet/pounet/internal/parallel"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // Fit trains a model on the data.
@@ -15,13 +12,8 @@ import (
 // A missed tolerance, the time limit and a cancelled context are not errors:
 // Fit returns the best model so far, and [Info.Status] says why it stopped.
 func Fit(ctx context.Context, data Data, options Options) (*Model, error) {
-	watch := newStopwatch(options.Progress)
-	run := train.Run{Context: ctx, Pool: parallel.NewPool(options.Threads), Seed: options.Seed, Report: watch.report}
-	if options.TimeLimit > 0 {
-		var cancel context.CancelFunc
-		run.Context, cancel = context.WithDeadline(ctx, time.Now().Add(options.TimeLimit))
-		defer cancel()
-	}
+	t := options.begin(ctx)
+	defer t.release()
 	samples, err := data.samples()
 	if err != nil {
 		return nil, err
@@ -34,7 +26,7 @@ func Fit(ctx context.Context, data Data, options Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := adapt.Fit(run, samples, settings)
+	result, err := adapt.Fit(t.Run, samples, settings)
 	if err != nil {
 		return nil, inputError{err}
 	}
@@ -43,23 +35,9 @@ func Fit(ctx context.Context, data Data, options Options) (*Model, error) {
 		low, high := cloud.Range(samples.X.Col(j))
 		info.Ranges = append(info.Ranges, [2]float64{low, high})
 	}
-	for _, field := range result.Model.Fields {
-		info.Parts, info.Coefficients = info.Parts+field.Node.Parts(), info.Coefficients+field.Node.Size()
-	}
 	for _, accuracy := range result.Accuracy {
 		info.Accuracy = append(info.Accuracy, Accuracy(accuracy))
 		info.EstimatedError = max(info.EstimatedError, accuracy.EstimatedError)
 	}
-	switch {
-	case ctx.Err() != nil:
-		info.Status = Unfinished
-	case options.Tolerance > 0 && !(info.EstimatedError <= options.Tolerance):
-		info.Status = ToleranceMissed
-	case result.Hurried:
-		info.Status = OutOfTime
-	default:
-		info.Status = Done
-	}
-	info.Phases = watch.lap()
-	return &Model{info: info, function: result.Model, pool: run.Pool}, nil
+	return t.finish(result.Model, info, result.Hurried), nil
 }

@@ -17,6 +17,12 @@ type Info struct {
 	EstimatedError float64 `json:"estimated_error"`
 	// Parameters are the numbers that were found along with the model; a fit has none.
 	Parameters map[string]float64 `json:"parameters"`
+	// StandardErrors holds those of the parameters, but for any that nothing determines.
+	StandardErrors map[string]float64 `json:"standard_errors,omitempty"`
+	// Numbers are the outputs of a solution that are single numbers.
+	Numbers map[string]float64 `json:"numbers,omitempty"`
+	// Notes are what else a user should know of the model, a sentence each.
+	Notes []string `json:"notes,omitempty"`
 
 	Status Status `json:"status"`
 	// Tolerance is the error that was asked for, or 0.

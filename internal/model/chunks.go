@@ -19,7 +19,7 @@ func (n Node) chunk(space *jet.Space) int {
 	switch {
 	case n.Mapped != nil:
 		return n.Mapped.Inner.chunk(space)
-	case n.Blend != nil && len(n.Blend.Parts) <= 8:
+	case n.Tiles != nil, n.Blend != nil && len(n.Blend.Parts) <= 8:
 		return max(16, blendLength/space.Size())
 	}
 	return max(16, tileLength/space.Size())

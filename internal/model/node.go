@@ -17,7 +17,9 @@ type Node struct {
 	Polynomial *poly.Polynomial `json:"polynomial,omitempty"`
 	Blend      *Blend           `json:"blend,omitempty"`
 	Front      *Front           `json:"front,omitempty"`
+	Envelope   *Envelope        `json:"envelope,omitempty"`
 	Bumps      *Bumps           `json:"bumps,omitempty"`
+	Tiles      *Tiles           `json:"tiles,omitempty"`
 	Mapped     *Mapped          `json:"mapped,omitempty"`
 	Network    *network.Network `json:"network,omitempty"`
 }
@@ -40,8 +42,12 @@ func (n Node) kind() kind {
 		return n.Blend
 	case n.Front != nil:
 		return n.Front
+	case n.Envelope != nil:
+		return n.Envelope
 	case n.Bumps != nil:
 		return n.Bumps
+	case n.Tiles != nil:
+		return n.Tiles
 	case n.Mapped != nil:
 		return n.Mapped
 	case n.Network != nil:
@@ -74,12 +80,12 @@ func (n Node) Parts() int {
 		return n.Front.parts()
 	case n.Bumps != nil:
 		return n.Bumps.Size() + 1
+	case n.Tiles != nil:
+		return len(n.Tiles.Tiles)
 	case n.Blend != nil:
-		parts := 0
-		for _, part := range n.Blend.Parts {
-			parts += part.Parts()
-		}
-		return parts
+		return total(n.Blend.Parts, Node.Parts)
+	case n.Envelope != nil:
+		return total(n.Envelope.Parts, Node.Parts)
 	}
 	return 1
 }

@@ -36,10 +36,15 @@ func (r *Ramp) Eval(b jet.Batch, phi, x linalg.Matrix) {
 			kernel.Axpy(first, slope, x.Col(j))
 		}
 	}
-	// Two reflections clamp t to [0, 1], and leave 1 - t.
-	b.Relu(first, first)
-	b.Affine(first, first, -1, 1)
-	b.Relu(first, first)
-	b.Polynomial(first, first, smoothStep)
+	Fade(b, first)
 	b.Affine(second, first, -1, 1)
+}
+
+// Fade replaces t by a weight that falls from 1 at t ≤ 0 to 0 at t ≥ 1, with three continuous derivatives.
+func Fade(b jet.Batch, t []float64) {
+	// Two reflections clamp t to [0, 1], and leave 1 - t.
+	b.Relu(t, t)
+	b.Affine(t, t, -1, 1)
+	b.Relu(t, t)
+	b.Polynomial(t, t, smoothStep)
 }

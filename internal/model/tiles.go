@@ -1,0 +1,198 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// Tiles is Σ w_α·p_α / Σ w_α, and 0 where no tile has weight. Each w_α is 1 in its
+// tile's box and falls smoothly to 0 across a margin, as a product over the axes.
+type Tiles struct {
+	Tiles []Tile `json:"tiles"`
+
+	once sync.Once
+	root *branch
+}
+
+// A Tile is a polynomial on a box.
+type Tile struct {
+	Low        []float64        `json:"low"`
+	High       []float64        `json:"high"`
+	Margin     []float64        `json:"margin"`
+	Polynomial *poly.Polynomial `json:"polynomial"`
+}
+
+// A branch bounds some tiles with their margins. It holds one tile or two branches.
+type branch struct {
+	low, high []float64
+	tile      *Tile
+	halves    [2]*branch
+}
+
+func newBranch(tiles []*Tile) *branch {
+	if len(tiles) == 1 {
+		t := tiles[0]
+		b := &branch{low: slices.Clone(t.Low), high: slices.Clone(t.High), tile: t}
+		kernel.Axpy(b.low, -1, t.Margin)
+		kernel.Axpy(b.high, 1, t.Margin)
+		return b
+	}
+	// Halve across the axis where the fewest tiles straddle the cut.
+	along := func(j int) {
+		slices.SortStableFunc(tiles, func(a, b *Tile) int { return cmp.Compare(a.Low[j]+a.High[j], b.Low[j]+b.High[j]) })
+	}
+	half, best, fewest := len(tiles)/2, 0, len(tiles)
+	for j := range tiles[0].Low {
+		along(j)
+		straddling := 0
+		for _, t := range tiles[:half] {
+			if t.High[j] > tiles[half].Low[j] {
+				straddling++
+			}
+		}
+		if straddling < fewest {
+			best, fewest = j, straddling
+		}
+	}
+	along(best)
+	first, second := newBranch(tiles[:half]), newBranch(tiles[half:])
+	b := &branch{low: slices.Clone(first.low), high: slices.Clone(first.high), halves: [2]*branch{first, second}}
+	for j := range b.low {
+		b.low[j], b.high[j] = min(b.low[j], second.low[j]), max(b.high[j], second.high[j])
+	}
+	return b
+}
+
+func (n *Tiles) branches() *branch {
+	tiles := make([]*Tile, len(n.Tiles))
+	for i := range tiles {
+		tiles[i] = &n.Tiles[i]
+	}
+	return newBranch(tiles)
+}
+
+// NarrowMargins keeps each tile's margins within those of the tiles that it
+// touches, so that a large tile does not blur the detail in a small one.
+func (n *Tiles) NarrowMargins() {
+	if len(n.Tiles) == 0 {
+		return
+	}
+	root, narrowed := n.branches(), make([][]float64, len(n.Tiles))
+	for i, t := range n.Tiles {
+		narrowed[i] = slices.Clone(t.Margin)
+		root.eachTouching(t, func(other *Tile) {
+			for j, margin := range other.Margin {
+				narrowed[i][j] = min(narrowed[i][j], margin)
+			}
+		})
+	}
+	for i, margins := range narrowed {
+		n.Tiles[i].Margin = margins
+	}
+}
+
+func (b *branch) eachTouching(t Tile, visit func(*Tile)) {
+	for j := range b.low {
+		if t.Low[j] > b.high[j] || t.High[j] < b.low[j] {
+			return
+		}
+	}
+	if b.tile != nil {
+		visit(b.tile)
+		return
+	}
+	b.halves[0].eachTouching(t, visit)
+	b.halves[1].eachTouching(t, visit)
+}
+
+// Check implements kind.
+func (n *Tiles) Check(inputs, outputs int) error {
+	for _, t := range n.Tiles {
+		if !poly.Rectangular([][]float64{t.Low, t.High, t.Margin}, 3, inputs) || slices.Min(t.Margin) <= 0 {
+			return errors.New("a tile does not suit its inputs")
+		}
+		if err := t.Polynomial.Check(inputs, outputs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Size implements kind.
+func (n *Tiles) Size() (size int) {
+	for _, t := range n.Tiles {
+		size += t.Polynomial.Size()
+	}
+	return size
+}
+
+// Eval implements kind.
+func (n *Tiles) Eval(b jet.Batch, y, x linalg.Matrix) {
+	if y.Zero(); len(n.Tiles) == 0 {
+		return
+	}
+	n.once.Do(func() { n.root = n.branches() })
+	defer b.Release(b.Mark())
+	total, points := b.New(), b.Indices(b.N)
+	b.Constant(total, 1e-30) // too small to matter, but 0/0 must be 0
+	for i := range points {
+		points[i] = int32(i)
+	}
+	n.root.add(b, y, total, x, points)
+	b.Reciprocal(total, total)
+	for j := range y.Cols {
+		b.Mul(y.Col(j), total, y.Col(j))
+	}
+}
+
+// add adds the weights of the branch's tiles to total, and their weighted values to y.
+func (r *branch) add(b jet.Batch, y linalg.Matrix, total []float64, x linalg.Matrix, candidates []int32) {
+	defer b.Release(b.Mark())
+	points := b.Indices(len(candidates))
+	for j, low := range r.low {
+		column, high, count := x.Col(j), r.high[j], 0
+		for _, p := range candidates {
+			points[count] = p
+			count += int(math.Float64bits((low-column[p])*(high-column[p])) >> 63) // no branch to mispredict
+		}
+		candidates = points[:count]
+	}
+	if r.tile == nil && len(candidates) > 0 {
+		r.halves[0].add(b, y, total, x, candidates)
+		r.halves[1].add(b, y, total, x, candidates)
+		return
+	}
+	for chunk := max(16, tileLength/b.Size()); len(candidates) > 0; candidates = candidates[min(chunk, len(candidates)):] {
+		r.tile.add(b, y, total, x, candidates[:min(chunk, len(candidates))])
+	}
+}
+
+func (t *Tile) add(b jet.Batch, y linalg.Matrix, total []float64, x linalg.Matrix, points []int32) {
+	defer b.Release(b.Mark())
+	sub, local := b.WithPoints(len(points)), b.Gather(x, points)
+	weight, side, values := sub.New(), sub.New(), sub.NewMatrix(y.Cols)
+	sub.Constant(weight, 1)
+	for j, margin := range t.Margin {
+		for _, edge := range [2]struct{ at, outward float64 }{{t.Low[j], -1}, {t.High[j], 1}} {
+			sub.Affine(side, local.Col(j), 1, -edge.at)
+			sub.Affine(side, side, edge.outward/margin, 0)
+			partition.Fade(sub, side)
+			sub.Mul(weight, side, weight)
+		}
+	}
+	b.ScatterAdd(total, weight, points)
+	t.Polynomial.Eval(sub, values, local)
+	for j := range y.Cols {
+		sub.Mul(values.Col(j), weight, values.Col(j))
+		b.ScatterAdd(y.Col(j), values.Col(j), points)
+	}
+}
