@@ -1,0 +1,126 @@
+package linalg
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/pounet/pounet/internal/parallel"
+)
+
+// randomStrips returns a grid of strips, each with a block of its own, one shared
+// with each neighbour and one shared by all, and the same problem as dense matrices.
+func randomStrips(random *rand.Rand, width, height int) (sizes []int, strips []*Strip, a *mat.Dense, b *mat.VecDense) {
+	newBlock := func() int {
+		sizes = append(sizes, random.IntN(6))
+		return len(sizes) - 1
+	}
+	global := newBlock()
+	for i := range width * height {
+		own := newBlock()
+		sizes[own]++
+		strips = append(strips, &Strip{Blocks: []int{own, global}, Place: []float64{float64(i % width), float64(i / width)}})
+		for _, neighbour := range []int{i - 1, i - width} {
+			if neighbour >= 0 {
+				shared := newBlock()
+				strips[i].Blocks, strips[neighbour].Blocks = append(strips[i].Blocks, shared), append(strips[neighbour].Blocks, shared)
+			}
+		}
+	}
+	offsets, rows := []int{0}, 0
+	for _, size := range sizes {
+		offsets = append(offsets, offsets[len(offsets)-1]+size)
+	}
+	for _, strip := range strips {
+		for _, block := range strip.Blocks {
+			strip.Rows += sizes[block]
+		}
+		strip.Rows += random.IntN(3)
+		rows += strip.Rows
+	}
+	a, b, rows = mat.NewDense(rows, offsets[len(sizes)], nil), mat.NewVecDense(rows, nil), 0
+	for _, strip := range strips {
+		first := rows
+		rows += strip.Rows
+		for i := first; i < rows; i++ {
+			b.SetVec(i, random.NormFloat64())
+			for _, block := range strip.Blocks {
+				for j := offsets[block]; j < offsets[block+1]; j++ {
+					a.Set(i, j, random.NormFloat64())
+				}
+			}
+		}
+		strip.Fill = func(columns func(int) Matrix) {
+			for i := range strip.Rows {
+				columns(RightSide).Set(i, 0, b.AtVec(first+i))
+				for _, block := range strip.Blocks {
+					for j := range sizes[block] {
+						columns(block).Set(i, j, a.At(first+i, offsets[block]+j))
+					}
+				}
+			}
+		}
+	}
+	return sizes, strips, a, b
+}
+
+func TestSparseQRAgreesWithDense(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, shape := range [][2]int{{1, 1}, {2, 1}, {3, 1}, {17, 1}, {4, 5}, {7, 6}} {
+		sizes, strips, a, b := randomStrips(random, shape[0], shape[1])
+		s := NewSparseQR(sizes, strips)
+		s.Factor(nil)
+		x := s.Solve()
+
+		var want, product, normal mat.VecDense
+		if err := want.SolveVec(a, b); err != nil {
+			t.Fatal(err)
+		}
+		if !floats.EqualApprox(x, want.RawVector().Data, 1e-9) {
+			t.Errorf("%v: the solution differs from gonum's", shape)
+		}
+		product.MulVec(a, &want)
+		if got := floats.Norm(s.Times(x), 2); math.Abs(got/product.Norm(2)-1) > 1e-9 {
+			t.Errorf("%v: |R·x| is %g, and |A·x| is %g", shape, got, product.Norm(2))
+		}
+		normal.MulVec(a.T(), b)
+		if s.SolveNormal(normal.RawVector().Data); !floats.EqualApprox(x, normal.RawVector().Data, 1e-7) {
+			t.Errorf("%v: the normal equations give another solution", shape)
+		}
+
+		threaded := NewSparseQR(sizes, strips)
+		if threaded.Factor(parallel.NewPool(2)); !slices.Equal(x, threaded.Solve()) {
+			t.Errorf("%v: the solution depends on the threads", shape)
+		}
+	}
+}
+
+// On an n by n grid, nested dissection keeps the widest step near n, where any
+// sweep that ignored the geometry would reach n².
+func TestSparseQRDissects(t *testing.T) {
+	widest := func(n int) int {
+		random := rand.New(rand.NewPCG(3, 4))
+		sizes, strips := []int{}, make([]*Strip, n*n)
+		for i := range strips {
+			strips[i] = &Strip{Place: []float64{float64(i % n), float64(i / n)}}
+			for _, neighbour := range []int{i - 1, i - n} {
+				if neighbour >= 0 && (neighbour != i-1 || i%n > 0) {
+					strips[i].Blocks, strips[neighbour].Blocks = append(strips[i].Blocks, len(sizes)), append(strips[neighbour].Blocks, len(sizes))
+					sizes = append(sizes, 1)
+				}
+			}
+		}
+		random.Shuffle(len(strips), func(i, j int) { strips[i], strips[j] = strips[j], strips[i] })
+		_, width := NewSparseQR(sizes, strips).Cost()
+		return width
+	}
+	for _, n := range []int{16, 64} {
+		if got := widest(n); got > 2*n {
+			t.Errorf("a grid of %d has a step of width %d", n, got)
+		}
+	}
+}
