@@ -1,0 +1,137 @@
+package geom
+
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// A Shape is a region of the whole coordinate space. It is immutable, and so safe for
+// concurrent use. A nil *Shape is everything.
+type Shape struct {
+	op      operator
+	face    face     // of opBelow
+	polygon *polygon // of opPolygon
+	parts   []*Shape
+	// convex marks the intersection of faces that is one primitive.
+	convex bool
+}
+
+type operator uint8
+
+const (
+	opBelow operator = iota // where a face's function is negative
+	opPolygon
+	opNot
+	opAnd
+	opOr
+	opXor
+)
+
+// Union returns what is in either shape.
+func Union(a, b *Shape) *Shape {
+	return &Shape{op: opOr, parts: []*Shape{a, b}}
+}
+
+// Intersect returns what is in both shapes.
+func Intersect(a, b *Shape) *Shape {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return &Shape{op: opAnd, parts: []*Shape{a, b}}
+}
+
+// Subtract returns what is in a and not in b.
+func Subtract(a, b *Shape) *Shape { return Intersect(a, Complement(b)) }
+
+// Complement returns what is not in the shape.
+func Complement(a *Shape) *Shape { return &Shape{op: opNot, parts: []*Shape{a}} }
+
+func below(f face) *Shape { return &Shape{op: opBelow, face: f} }
+
+// Contains reports which rows of points are in the shape, by signs alone. A point exactly on a surface
+// belongs to one side: rects and polygons are half-open, so those that share an edge leave no crack.
+func (s *Shape) Contains(points linalg.Matrix) []bool {
+	inside := make([]bool, points.Rows)
+	switch {
+	case s == nil || points.Rows == 0:
+		for i := range inside {
+			inside[i] = true
+		}
+	case s.op == opBelow:
+		values := make([]float64, points.Rows)
+		s.face.values(points, values)
+		for i, v := range values {
+			inside[i] = v < 0
+		}
+	case s.op == opPolygon:
+		p := s.polygon
+		for i := range inside {
+			inside[i] = p.contains(point{points.At(i, p.axes[0]), points.At(i, p.axes[1])})
+		}
+	default:
+		// One part decides the result: a true one for a union, and otherwise a false one.
+		for _, part := range s.parts {
+			for i, in := range part.Contains(points) {
+				inside[i] = inside[i] || in == (s.op == opOr)
+			}
+		}
+		if s.op == opAnd {
+			for i := range inside {
+				inside[i] = !inside[i]
+			}
+		}
+	}
+	return inside
+}
+
+// OnSurface reports which rows of points are within a distance of the surface of any of the
+// shape's primitives, whether or not that surface bounds the whole shape there.
+func (s *Shape) OnSurface(points linalg.Matrix, tolerance float64) []bool {
+	on := make([]bool, points.Rows)
+	if points.Rows > 0 {
+		s.markSurface(points, tolerance, on)
+	}
+	return on
+}
+
+func (s *Shape) markSurface(points linalg.Matrix, tolerance float64, on []bool) {
+	switch {
+	case s == nil:
+	case s.op == opPolygon:
+		p := s.polygon
+		for i := range on {
+			on[i] = on[i] || p.touches(point{points.At(i, p.axes[0]), points.At(i, p.axes[1])}, tolerance)
+		}
+	case s.op == opBelow || s.convex:
+		for i, d := range s.distances(points, tolerance) {
+			on[i] = on[i] || math.Abs(d) <= tolerance
+		}
+	default:
+		for _, part := range s.parts {
+			part.markSurface(points, tolerance, on)
+		}
+	}
+}
+
+// distances returns how far outside its farthest face each point is, for a primitive or one of its faces.
+func (s *Shape) distances(points linalg.Matrix, step float64) []float64 {
+	if s.op == opBelow {
+		return s.face.distances(points, step)
+	}
+	distances := s.parts[0].distances(points, step)
+	if s.op == opNot {
+		for i := range distances {
+			distances[i] = -distances[i]
+		}
+	}
+	for _, part := range s.parts[1:] {
+		for i, d := range part.distances(points, step) {
+			distances[i] = max(distances[i], d)
+		}
+	}
+	return distances
+}

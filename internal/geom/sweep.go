@@ -1,0 +1,246 @@
+package geom
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+)
+
+// A sweep integrates over a cell one slot at a time, after R. Saye's dimension reduction.
+//
+// Level 0 is a line, which the walls cut into intervals. Level 1 is a plane of such lines, and level 2
+// a stack of such planes. At each level, events cut the slot into spans within which sections keep their
+// kind, so that what is integrated over a span is smooth. On a surface, a line has points and not intervals.
+type sweep struct {
+	frame
+	formula *formula
+	walls   []wall
+	curved  []int         // the walls that are
+	order   [maxSlots]int // the slot of each level
+	target  int           // the wall whose surface is wanted, or -1 for the volume
+	counts  vec           // of each level, for a full box
+	stages  [maxSlots]stage
+
+	negative []uint64
+	roots    []float64
+	samples  []sample
+}
+
+// A stage is the storage of one level.
+type stage struct {
+	events   []event
+	branches []branch
+	cuts     []cut
+	spans    []span
+	ends     []float64
+	strips   []strip
+	nodes    []node
+}
+
+// A cut is a place on a slot, with the wall that crosses a line there or the mask of an event's walls.
+type cut struct {
+	at   float64
+	wall int
+	mask uint64
+}
+
+// A span is a range of a slot over which sections are not empty, with a mask of the walls that bound them.
+// Where a line meets a surface, it is a point with the area of surface over a unit of base, signed as a sample's weight.
+type span struct {
+	low, high float64
+	mask      uint64
+	area      float64
+}
+
+var sweeps = sync.Pool{New: func() any { return new(sweep) }}
+
+// newSweep prepares a cell that is not wide. The caller releases it.
+func newSweep(c *cell) *sweep {
+	s := sweeps.Get().(*sweep)
+	s.frame, s.formula, s.target = newFrame(c.box, c.axes), c.formula, -1
+	s.walls, s.curved = s.walls[:0], s.curved[:0]
+	literals := make([]*formula, len(c.pieces))
+	for i, p := range c.pieces {
+		literals[i] = s.addWall(p)
+	}
+	s.formula = c.formula.replace(func(i int) *formula { return literals[i] })
+	s.negative = slices.Grow(s.negative[:0], len(s.walls))[:len(s.walls)]
+	return s
+}
+
+func (s *sweep) release() { sweeps.Put(s) }
+
+// addWall returns the formula for where a piece is negative. Pieces that coincide share a wall.
+func (s *sweep) addWall(p piece) *formula {
+	w := p.in(&s.frame)
+	w.piece, w.slack = p, w.slack+p.slack
+	for i := range s.walls {
+		known := &s.walls[i]
+		same, positive := w.coincides(known, s.grain)
+		if !same {
+			continue
+		}
+		if known.seam && !w.seam {
+			known.seam, known.piece, known.flipped = false, p, !positive
+		}
+		return (&formula{face: i}).equals(positive)
+	}
+	if w.curved {
+		s.curved = append(s.curved, len(s.walls))
+	}
+	s.walls = append(s.walls, w)
+	return &formula{face: len(s.walls) - 1}
+}
+
+// top is the outermost level.
+func (s *sweep) top() int { return len(s.axes) - 1 }
+
+// aim sets the target, and orders the slots so that lines cross the walls as squarely as they can.
+func (s *sweep) aim(target int) {
+	s.target = target
+	var steepness vec
+	for i := range s.walls {
+		w := &s.walls[i]
+		if w.seam || target >= 0 && i != target {
+			continue
+		}
+		var sum vec
+		for _, u := range probes[:4] {
+			if _, gradient := w.eval(u.times(0.5)); gradient != (vec{}) {
+				for slot, part := range gradient.unit() {
+					sum[slot] += part * part
+				}
+			}
+			if !w.curved {
+				break // and so count for less than a curved wall
+			}
+		}
+		steepness = steepness.plus(1, sum)
+	}
+	s.order = [maxSlots]int{0, 1, 2}
+	slices.SortStableFunc(s.order[:len(s.axes)], func(a, b int) int { return cmp.Compare(steepness[b], steepness[a]) })
+}
+
+// spans returns the occupied parts of a level's slot, in the section through u.
+// They last until the next call for that level or a higher one.
+func (s *sweep) spans(level int, u vec) []span {
+	switch {
+	case level == 0 && s.target >= 0:
+		return s.pierce(u)
+	case level == 0:
+		return s.intervals(u)
+	}
+	s.findEvents(level, u)
+	st, slot := &s.stages[level], s.order[level]
+	st.cuts, st.spans = st.cuts[:0], st.spans[:0]
+	for _, e := range st.events {
+		st.addCut(cut{at: e.at[slot], mask: e.walls.mask()})
+	}
+	st.cuts = append(st.cuts, cut{at: 1})
+	from, grain := cut{at: -1}, s.grain[slot]
+	for _, to := range st.cuts {
+		if to.at > 1-grain {
+			to.at = 1
+		}
+		if to.at-from.at <= grain {
+			from.mask |= to.mask
+			continue
+		}
+		u[slot] = (from.at + to.at) / 2
+		if inner := s.spans(level-1, u); len(inner) > 0 {
+			mask := from.mask | to.mask
+			for _, part := range inner {
+				mask |= part.mask
+			}
+			st.spans = append(st.spans, span{low: from.at, high: to.at, mask: mask})
+		}
+		from = to
+	}
+	return st.spans
+}
+
+// addCut keeps the cuts in order.
+func (st *stage) addCut(c cut) {
+	i := len(st.cuts)
+	for st.cuts = append(st.cuts, c); i > 0 && st.cuts[i-1].at > c.at; i-- {
+		st.cuts[i] = st.cuts[i-1]
+	}
+	st.cuts[i] = c
+}
+
+// intervals returns the parts of the line through u that are in the shape.
+func (s *sweep) intervals(u vec) []span {
+	st, slot := &s.stages[0], s.order[0]
+	st.cuts, st.spans = st.cuts[:0], st.spans[:0]
+	for i := range s.walls {
+		if s.walls[i].seam {
+			continue
+		}
+		s.roots = s.walls[i].crossings(s.roots[:0], u, slot)
+		for _, t := range s.roots {
+			if math.Abs(t) < 1 {
+				st.addCut(cut{t, i, 1 << (i % 64)})
+			}
+		}
+	}
+	st.cuts = append(st.cuts, cut{at: 1, wall: -1})
+	from, open := cut{at: -1, wall: -1}, false
+	for _, to := range st.cuts {
+		u[slot] = (from.at + to.at) / 2
+		thin := false // an interval of round-off is neither a part nor a gap
+		for i := range s.walls {
+			value := s.walls[i].value(&u)
+			s.negative[i] = allCases(value < 0)
+			thin = thin || (i == from.wall || i == to.wall) && math.Abs(value) <= s.walls[i].slack
+		}
+		switch {
+		case thin:
+		case s.formula.eval(s.negative) == 0:
+			open = false
+		case open:
+			last := &st.spans[len(st.spans)-1]
+			last.high, last.mask = to.at, last.mask|to.mask
+		default:
+			st.spans, open = append(st.spans, span{low: from.at, high: to.at, mask: from.mask | to.mask}), true
+		}
+		from = to
+	}
+	return st.spans
+}
+
+// pierce returns the points at which the line through u meets the shape's boundary on the target.
+func (s *sweep) pierce(u vec) []span {
+	st, slot, target := &s.stages[0], s.order[0], &s.walls[s.target]
+	st.spans = st.spans[:0]
+	s.roots = target.crossings(s.roots[:0], u, slot)
+	for _, t := range s.roots {
+		u[slot] = t
+		_, gradient := target.eval(u)
+		// A curve that touches a side of the box may overstep it by round-off. A lone point may not be on it.
+		margin := target.slack / math.Abs(gradient[slot])
+		if s.top() == 0 {
+			margin = -margin
+		}
+		if !(math.Abs(t) <= 1+margin) || math.Abs(gradient[slot]) <= target.slack {
+			continue
+		}
+		for i := range s.walls {
+			s.negative[i] = allCases(s.walls[i].value(&u) < 0)
+		}
+		s.negative[s.target] = 0b01
+		sides := s.formula.eval(s.negative) & 0b11
+		if sides == 0b00 || sides == 0b11 {
+			continue
+		}
+		for j := range s.axes {
+			gradient[j] /= s.half[j]
+		}
+		area := gradient.norm() / math.Abs(gradient[slot]) / s.half[slot]
+		if (sides == 0b10) != target.flipped {
+			area = -area
+		}
+		st.spans = append(st.spans, span{low: t, high: t, mask: 1 << (s.target % 64), area: area})
+	}
+	return st.spans
+}
