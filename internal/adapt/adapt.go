@@ -152,12 +152,12 @@ func (j *job) searchAll() ([]model.Field, []finding) {
 	for k, scale := range j.outputs {
 		j.within(j.run, 0.9/float64(len(j.outputs)-k), func(run train.Run) {
 			s := newSearch(j, run, points.Output(k), k, grid)
-			best := s.best()
-			fields[k] = model.Field{Outputs: 1, Node: best.node}
-			findings[k] = finding{method: best.method, misses: make([]float64, len(pointOf)), gaps: s.gaps(best)}
+			best, gaps := s.best()
+			fields[k] = model.Field{Outputs: 1, Node: s.inUnits(best)}
+			findings[k] = finding{method: best.method, misses: make([]float64, len(pointOf)), gaps: gaps}
 			for i, point := range pointOf {
 				u, _ := scale.Apply(j.rows.Y.At(i, k))
-				findings[k].misses[i] = best.misses[point] + (u - s.views[0].Y.At(point, 0))
+				findings[k].misses[i] = best.misses[point] + (u - s.usual.Y.At(point, 0))
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/adapt/bump"
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
@@ -48,6 +49,24 @@ func findGrid(x linalg.Matrix, scales []model.Scale) (grid []gridAxis) {
 	return grid
 }
 
+// innerLevels groups the points by level, for each axis. The outer levels get no
+// group: to leave one out would test extrapolation.
+func (s *search) innerLevels() (groupings []bump.Grouping) {
+	for _, axis := range s.grid {
+		grouping := make(bump.Grouping, len(axis.levelOf))
+		for i, level := range axis.levelOf {
+			if grouping[i] = level - 1; level == len(axis.levels)-1 {
+				grouping[i] = -1
+			}
+		}
+		groupings = append(groupings, grouping)
+	}
+	return groupings
+}
+
+// A refit trains a candidate's kind of model again, on the samples that one fold keeps.
+type refit func(run train.Run, fold int, seen train.Samples) (model.Node, bool)
+
 // missesBetweenLevels returns, for each axis, the misses of refits at the levels
 // that they left out, and NaN at the other points.
 func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]float64 {
@@ -61,14 +80,14 @@ func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]flo
 	}
 	folds := min(levelFolds, max(1, refitPoints/(n*len(s.grid))))
 	progress := s.run.Counter("checking between levels", folds*len(s.grid))
-	quiet := s.run
+	quiet, groupings := s.run, s.innerLevels()
 	quiet.Report = func(train.Progress) {}
 	s.run.Pool.For(folds*len(s.grid), func(task int) {
 		defer progress()
-		a, axis := task/folds, s.grid[task/folds]
+		a := task / folds
 		var seen, held []int
-		for i, level := range axis.levelOf {
-			if level > 0 && level < len(axis.levels)-1 && (level-1)%levelFolds == task%folds {
+		for i, level := range groupings[a] {
+			if level >= 0 && level%levelFolds == task%folds {
 				held = append(held, i)
 			} else {
 				seen = append(seen, i)
@@ -77,7 +96,7 @@ func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]flo
 		if len(held) == 0 {
 			return
 		}
-		if node, ok := again(quiet, samples.Pick(seen)); ok {
+		if node, ok := again(quiet, task, samples.Pick(seen)); ok {
 			for k, predicted := range node.Values(nil, train.PickRows(samples.X, held), 1).Data {
 				between[a][held[k]] = samples.Y.At(held[k], 0) - predicted
 			}
@@ -88,10 +107,9 @@ func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]flo
 
 // gaps returns the error that a candidate adds between the levels of each axis.
 func (s *search) gaps(c candidate) (gaps []model.Gap) {
-	onLevels := rms(s.views[0], c.misses)
 	for a, axis := range s.grid {
-		leftOut := rms(s.views[0], c.between[a])
-		excess := math.Sqrt(max(0, leftOut*leftOut-onLevels*onLevels))
+		leftOut := rms(s.points, c.between()[a])
+		excess := math.Sqrt(max(0, leftOut*leftOut-c.onLevels*c.onLevels))
 		gaps = append(gaps, model.Gap{Input: axis.input, Levels: axis.levels, Spread: gapShare * excess})
 	}
 	return gaps
@@ -99,8 +117,10 @@ func (s *search) gaps(c candidate) (gaps []model.Gap) {
 
 // withGaps returns the error between levels, given that on them.
 func withGaps(onLevels float64, gaps []model.Gap) float64 {
+	// A gap's error rises as 4t(1-t) to its middle, whose RMS is this.
+	acrossGap := math.Sqrt(8.0 / 15)
 	for _, gap := range gaps {
-		onLevels = math.Hypot(onLevels, gap.Spread)
+		onLevels = math.Hypot(onLevels, acrossGap*gap.Spread)
 	}
 	return onLevels
 }

@@ -55,6 +55,20 @@ func logScales(x linalg.Matrix) []model.Scale {
 	return scales
 }
 
+// leastPowerRatio is the ratio of greatest to least below which a logarithm is all but linear.
+const leastPowerRatio = 1.2
+
+// powerScales takes the logarithm of every positive input.
+func powerScales(x linalg.Matrix) []model.Scale {
+	scales := logScales(x)
+	for j := range scales {
+		if low, high := cloud.Range(x.Col(j)); low > 0 && high > leastPowerRatio*low {
+			scales[j] = spanning(model.Scale{Knee: max(low/1e4, high*1e-250)}, x.Col(j))
+		}
+	}
+	return scales
+}
+
 // smallestSize returns the least magnitude that is not zero, or 1 if all are.
 func smallestSize(values []float64) float64 {
 	smallest := math.Inf(1)

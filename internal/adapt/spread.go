@@ -67,7 +67,7 @@ func regions(x linalg.Matrix, sizes []float64) model.Node {
 		}
 		var split [2][]float64
 		for s, side := range cut.Sides {
-			split[s] = train.PickRows(linalg.View(len(sizes), 1, sizes), side.Points).Data
+			split[s] = cloud.Choose(sizes, side.Points)
 		}
 		a, b := mean(split[0]), mean(split[1])
 		if gain := float64(x.Rows) * math.Log((a+b)/(2*math.Sqrt(a*b))); gain > most {

@@ -5,49 +5,59 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/partition"
 )
 
 const (
 	// shareSteps is the number of equal steps that the shares are made of.
 	shareSteps = 10
 	// memberCost is the share of the error that one more member must remove.
-	memberCost = 0.002
+	memberCost = 0.004
 	// betweenWeight is how much the error between levels counts, beside that on them.
 	betweenWeight = 0.5
 	// The luck in a comparison of errors falls with the number of points. That
 	// between levels rests on a few levels, however many points they hold.
 	pointDoubt = 20
-	levelDoubt = 0.5
+	levelDoubt = 1
 )
 
 // stack returns the mean of candidates with the least error. Fixed shares are a
-// partition of unity too, so that is still one model.
-func (s *search) stack() candidate {
+// partition of unity too, so that is still one model. It may go by the
+// errors between levels as well as those on them.
+func (s *search) stack(betweenLevels bool) candidate {
 	// On the levels of a grid, errors far below those between them are all alike.
-	negligible := math.Inf(1)
-	for _, c := range s.candidates {
-		negligible = min(negligible, withGaps(0, s.gaps(c))/20)
+	negligible, between := 0.0, func(candidate) [][]float64 { return nil }
+	if betweenLevels {
+		negligible, between = math.Inf(1), func(c candidate) [][]float64 { return c.between() }
+		for _, c := range s.candidates {
+			negligible = min(negligible, withGaps(0, s.gaps(c))/20)
+		}
 	}
 	candidates := s.withoutCoarse(negligible)
 	onLevels := s.products(candidates, func(c candidate) [][]float64 { return [][]float64{c.misses} })
-	between := s.products(candidates, func(c candidate) [][]float64 { return c.between })
-	// The less sure the comparison, the more it pays to spread the shares.
-	doubt := pointDoubt / float64(len(candidates[0].misses))
+	inGaps := s.products(candidates, between)
+	// The less sure the comparison, the more it pays to spread the shares or, on
+	// a table, to keep near the usual ones.
+	doubt, usual := pointDoubt/float64(len(candidates[0].misses)), make([]float64, len(candidates))
 	if s.isTable() {
 		doubt = levelDoubt
+		for k, c := range candidates {
+			usual[k] = c.tableShare
+		}
 	}
 	var best []float64
 	lowest := math.Inf(1)
 	eachMix(make([]float64, len(candidates)), 0, shareSteps, func(shares []float64) {
 		// In logarithms, so that neither kind of error drowns the other.
-		cost := math.Log(math.Hypot(size(onLevels, shares), negligible)) + betweenWeight*math.Log(size(between, shares))
-		for _, share := range shares {
-			cost += memberCost*math.Ceil(share) + doubt*share*share
+		cost := math.Log(math.Hypot(size(onLevels, shares), negligible)) + betweenWeight*math.Log(size(inGaps, shares))
+		for k, share := range shares {
+			cost += memberCost*math.Ceil(share) + doubt*(share-usual[k])*(share-usual[k])
 		}
 		if cost < lowest || best == nil {
 			best, lowest = slices.Clone(shares), cost
@@ -56,7 +66,7 @@ func (s *search) stack() candidate {
 	if k := slices.Index(best, 1); k >= 0 {
 		return candidates[k]
 	}
-	return mix(candidates, best)
+	return s.mix(candidates, best)
 }
 
 // withoutCoarse drops the candidates that are far worse than another at most
@@ -65,7 +75,7 @@ func (s *search) stack() candidate {
 func (s *search) withoutCoarse(negligible float64) []candidate {
 	return slices.DeleteFunc(slices.Clone(s.candidates), func(c candidate) bool {
 		return slices.ContainsFunc(s.candidates, func(other candidate) bool {
-			return cloud.Typical(c.misses) > 8*max(negligible, cloud.Typical(other.misses)) && s.error(c) > s.error(other)/2
+			return cloud.Typical(c.misses) > 8*max(negligible, cloud.Typical(other.misses)) && c.onLevels > other.onLevels/2
 		})
 	})
 }
@@ -85,7 +95,7 @@ func (s *search) products(candidates []candidate, misses func(candidate) [][]flo
 			}
 			if !slices.ContainsFunc(at, math.IsNaN) {
 				for k, miss := range at {
-					kernel.Axpy(products.Col(k), s.views[0].Weight(i)*miss/float64(len(columns[0])), at)
+					kernel.Axpy(products.Col(k), s.usual.Weight(i)*miss/float64(len(columns[0])), at)
 				}
 			}
 		}
@@ -115,24 +125,28 @@ func eachMix(shares []float64, index, left int, visit func([]float64)) {
 	}
 }
 
-func mix(candidates []candidate, shares []float64) candidate {
-	n := len(candidates[0].misses)
-	mixed, blend := candidate{misses: make([]float64, n)}, new(model.Blend)
-	for range candidates[0].between {
-		mixed.between = append(mixed.between, make([]float64, n))
+func (s *search) mix(all []candidate, allShares []float64) candidate {
+	members := cloud.Where(allShares, func(share float64) bool { return share > 0 })
+	candidates, shares := cloud.Choose(all, members), cloud.Choose(allShares, members)
+	mean := func(misses func(candidate) []float64) []float64 {
+		mixed := make([]float64, len(candidates[0].misses))
+		for k, c := range candidates {
+			kernel.Axpy(mixed, shares[k], misses(c))
+		}
+		return mixed
 	}
+	blend := &model.Blend{Partition: partition.Partition{Shares: shares}}
 	var methods []string
 	for k, c := range candidates {
-		if shares[k] == 0 {
-			continue
-		}
-		blend.Parts, blend.Partition.Shares = append(blend.Parts, c.node), append(blend.Partition.Shares, shares[k])
-		methods = append(methods, fmt.Sprintf("%.0f%% %s", 100*shares[k], c.method))
-		kernel.Axpy(mixed.misses, shares[k], c.misses)
-		for a, misses := range c.between {
-			kernel.Axpy(mixed.between[a], shares[k], misses)
-		}
+		blend.Parts, methods = append(blend.Parts, c.node), append(methods, fmt.Sprintf("%.0f%% %s", 100*shares[k], c.method))
 	}
-	mixed.node, mixed.method = model.Node{Blend: blend}, strings.Join(methods, ", ")
+	mixed := candidate{method: strings.Join(methods, ", "), node: model.Node{Blend: blend}, misses: mean(func(c candidate) []float64 { return c.misses })}
+	mixed.onLevels = rms(s.points, mixed.misses)
+	mixed.between = sync.OnceValue(func() (between [][]float64) {
+		for a := range s.grid {
+			between = append(between, mean(func(c candidate) []float64 { return c.between()[a] }))
+		}
+		return between
+	})
 	return mixed
 }

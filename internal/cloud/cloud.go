@@ -37,6 +37,34 @@ func Spread(n, count int) []int {
 	return indices
 }
 
+// Choose returns the values at some indices.
+func Choose[T any](values []T, indices []int) []T {
+	chosen := make([]T, len(indices))
+	for i, index := range indices {
+		chosen[i] = values[index]
+	}
+	return chosen
+}
+
+// PickColumns returns a copy of some columns.
+func PickColumns(m linalg.Matrix, columns []int) linalg.Matrix {
+	picked := linalg.New(m.Rows, len(columns))
+	for k, j := range columns {
+		copy(picked.Col(k), m.Col(j))
+	}
+	return picked
+}
+
+// Where lists the indices of the values that pass a test.
+func Where[T any](values []T, test func(T) bool) (indices []int) {
+	for i, v := range values {
+		if test(v) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
 // Order lists the points as the leaves of a k-d tree do. Neighbours in the list
 // are close in space, and an even spread over it is a stratified sample.
 func Order(x linalg.Matrix) []int {
@@ -130,10 +158,13 @@ func Quantile(values []float64, share float64) float64 {
 }
 
 // Typical returns the size that four in five of the values stay under.
-func Typical(values []float64) float64 {
+func Typical(values []float64) float64 { return SizeOfMost(values, 0.8) }
+
+// SizeOfMost returns the size that the given share of the values stay under.
+func SizeOfMost(values []float64, share float64) float64 {
 	sizes := make([]float64, len(values))
 	kernel.AbsDiff(sizes, values, 0)
-	return Quantile(sizes, 0.8)
+	return Quantile(sizes, share)
 }
 
 // Smallest returns up to count of the candidates, those with the smallest keys, in order of index.

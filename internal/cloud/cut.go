@@ -74,6 +74,15 @@ func Halve(x linalg.Matrix, weights []float64, overlap float64) (Cut, bool) {
 	return CutBest(x, directions, merits, 0.5, overlap)
 }
 
+// Slant returns a direction along which the corners of a box all differ.
+func Slant(dim int) []float64 {
+	direction := make([]float64, dim)
+	for j := range direction {
+		direction[j] = math.Exp(float64(j) / float64(dim))
+	}
+	return direction
+}
+
 // CutBest cuts across the direction of the highest positive merit that allows
 // it. It overwrites the merits.
 func CutBest(x linalg.Matrix, directions [][]float64, merits []float64, first, overlap float64) (Cut, bool) {

@@ -2,12 +2,14 @@ package cloud
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/poly"
+	"github.com/pounet/pounet/internal/train"
 )
 
 // flat is the extent below which points of order 1 do not vary along a direction.
@@ -39,6 +41,27 @@ func enclose(x linalg.Matrix, directions [][]float64) poly.Frame {
 	return frame
 }
 
+// Overshoot returns how far beyond the points a new one like them may well fall,
+// in a frame's coordinates. The outermost few are about that far apart.
+func Overshoot(frame poly.Frame, x linalg.Matrix) (reach float64) {
+	const outermost, safety = 4, 3
+	for _, axis := range frame.Axes {
+		t := Along(x, axis)
+		for range 2 {
+			lowest := slices.Repeat([]float64{math.Inf(1)}, min(outermost, len(t)))
+			for _, v := range t {
+				if v < lowest[len(lowest)-1] {
+					lowest[len(lowest)-1] = v
+					slices.Sort(lowest)
+				}
+			}
+			reach = max(reach, safety*(lowest[len(lowest)-1]-lowest[0]))
+			kernel.Affine(t, t, -1, 0)
+		}
+	}
+	return reach
+}
+
 // Frames returns the frames worth trying for a polynomial on the points, with
 // the fewest axes first. Points that fill their box get that. Points on a thin
 // set get its principal axes, so that the cost follows the set's own dimension.
@@ -48,24 +71,42 @@ func Frames(x linalg.Matrix) []poly.Frame {
 		return []poly.Frame{box}
 	}
 	directions, spreads := principalAxes(x)
-	rank, cliff := 1, 0
-	for ; rank < len(spreads) && spreads[rank] > 1e-7*spreads[0]; rank++ {
-		if cliff == 0 && spreads[rank] < spreads[rank-1]/3.5 {
-			cliff = rank
-		}
+	rank := 1
+	for rank < len(spreads) && spreads[rank] > 1e-7*spreads[0] {
+		rank++
 	}
 	// A long box is not a thin set: compare with the spread along the inputs.
 	if rank == len(box.Axes) && volume(spreads[:rank]) > volume(axisSpreads(x))+math.Log(0.2) {
 		return []poly.Frame{box}
 	}
 	frames := []poly.Frame{enclose(x, directions[:rank])}
-	if cliff > 0 {
-		frames = append([]poly.Frame{enclose(x, directions[:cliff])}, frames...)
+	if own := ownDimension(x); own < rank {
+		frames = slices.Insert(frames, 0, enclose(x, directions[:own]))
 	}
 	if len(box.Axes) <= rank+1 {
 		frames = append(frames, box)
 	}
 	return frames
+}
+
+// ownDimension returns that of the set that the points lie on. Close up it is
+// flat, so there the spreads along the principal axes end in a cliff.
+func ownDimension(x linalg.Matrix) int {
+	const neighbours, cliff = 24, 3.5
+	var votes [3]int
+	for k := range votes {
+		near := Smallest(SquaredDistances(x, (2*k+1)*x.Rows/6), Count(x.Rows), neighbours)
+		_, spreads := principalAxes(train.PickRows(x, near))
+		votes[k] = len(spreads)
+		for dim := 1; dim < min(len(spreads), len(near)/2); dim++ {
+			if spreads[dim] < spreads[dim-1]/cliff {
+				votes[k] = dim
+				break
+			}
+		}
+	}
+	slices.Sort(votes[:])
+	return votes[1]
 }
 
 func centred(x linalg.Matrix) linalg.Matrix {

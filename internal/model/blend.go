@@ -26,13 +26,7 @@ func (n *Blend) Check(inputs, outputs int) error {
 }
 
 // Size implements kind.
-func (n *Blend) Size() int {
-	size := 0
-	for _, part := range n.Parts {
-		size += part.Size()
-	}
-	return size
-}
+func (n *Blend) Size() int { return total(n.Parts, Node.Size) }
 
 // Eval implements kind. Each part is evaluated only where it has weight.
 func (n *Blend) Eval(b jet.Batch, y, x linalg.Matrix) {

@@ -63,6 +63,8 @@ func (s Scale) backward(b jet.Batch, u []float64) {
 // Mapped is a node that works on scaled inputs and outputs. Either list of
 // scales may be empty, which leaves those as they are.
 type Mapped struct {
+	// Uses, if not empty, lists the only inputs that Inner gets, in place of Inputs.
+	Uses    []int   `json:"uses,omitempty"`
 	Inputs  []Scale `json:"inputs,omitempty"`
 	Outputs []Scale `json:"outputs,omitempty"`
 	// Bound, if not zero, is where the scaled outputs begin to saturate; they
@@ -81,7 +83,13 @@ func (n *Mapped) Check(inputs, outputs int) error {
 	if !suits(n.Inputs, inputs) || !suits(n.Outputs, outputs) || n.Bound < 0 || slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), flat) {
 		return errors.New("the scales do not suit the inputs and outputs")
 	}
-	return n.Inner.Check(inputs, outputs)
+	if len(n.Uses) == 0 {
+		return n.Inner.Check(inputs, outputs)
+	}
+	if len(n.Inputs) > 0 || slices.Min(n.Uses) < 0 || slices.Max(n.Uses) >= inputs {
+		return errors.New("the inputs that a node uses do not suit it")
+	}
+	return n.Inner.Check(len(n.Uses), outputs)
 }
 
 // Size implements kind.
@@ -91,8 +99,11 @@ func (n *Mapped) Size() int { return n.Inner.Size() }
 func (n *Mapped) Eval(b jet.Batch, y, x linalg.Matrix) {
 	defer b.Release(b.Mark())
 	u := x
-	if len(n.Inputs) > 0 {
-		u = b.NewMatrix(x.Cols)
+	if count := len(n.Inputs) + len(n.Uses); count > 0 {
+		u = b.NewMatrix(count)
+	}
+	for k, j := range n.Uses {
+		copy(u.Col(k), x.Col(j))
 	}
 	for j, scale := range n.Inputs {
 		scale.forward(b, u.Col(j), x.Col(j))

@@ -27,6 +27,11 @@ func Identity(dim int) Frame {
 	return f
 }
 
+// Equal reports whether two frames are the same.
+func (f Frame) Equal(g Frame) bool {
+	return slices.Equal(f.Centre, g.Centre) && slices.EqualFunc(f.Axes, g.Axes, slices.Equal)
+}
+
 // Coordinate sets dst to the jet of z[k].
 func (f Frame) Coordinate(b jet.Batch, dst []float64, x linalg.Matrix, k int) {
 	defer b.Release(b.Mark())

@@ -2,6 +2,7 @@ package bump
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -10,88 +11,141 @@ import (
 	"github.com/pounet/pounet/internal/parallel"
 )
 
-// totalCost returns minus the logarithm of the evidence of independent blocks,
-// with the prior, and its gradient.
+// An evidence is the probability of some independent blocks, as a function of
+// the parameters.
 //
-// If a block's values y have covariance v·A, with A = K + R and h = A⁻¹y, then
-// at the best v, which is Σ yᵀh / n,
+// Let a block's values y have covariance v·A, with A = K + R and h = A⁻¹y. Summed
+// over the blocks, let E = Σ yᵀh; the best v is E/n. With u_p = (∂A/∂p)·h and
+// e_p = Σ hᵀu_p, minus the logarithm of the evidence and its derivatives are
 //
-//	cost = (n·log v + Σ log det A) / 2,    d cost = Σ trace((A⁻¹ - hhᵀ/v)·dA) / 2.
-func totalCost(pool *parallel.Pool, blocks []*system, p parameters) (cost float64, gradient []float64) {
-	gradient = make([]float64, len(p))
-	cost = p.prior(gradient)
-	solved := make([]bool, len(blocks))
-	pool.For(len(blocks), func(k int) { solved[k] = blocks[k].solve(pool, p) })
-	count, energy := 0.0, 1e-300
-	for k, s := range blocks {
-		if !solved[k] {
-			return math.MaxFloat64, gradient
-		}
-		count, energy, cost = count+float64(len(s.values)), energy+kernel.Dot(s.values, s.heights), cost+s.logDet/2
-	}
-	for _, s := range blocks {
-		s.addGradient(pool, gradient, p, energy/count)
-	}
-	return cost + count/2*math.Log(energy/count), gradient
+//	cost      = (n·log v + Σ log det A) / 2
+//	gradient  = (Σ trace(A⁻¹·∂A/∂p) - e_p/v) / 2
+//	curvature ≈ (Σ u_pᵀA⁻¹u_q - e_p·e_q/E) / 2v.
+//
+// The last is the average information: the mean of the Hessian and its
+// expectation, in which the costly traces cancel.
+type evidence struct {
+	pool   *parallel.Pool
+	blocks []*system
+	// count is n and energy is E, at the parameters last given to cost.
+	count, energy float64
 }
 
-func (s *system) addGradient(pool *parallel.Pool, gradient, p parameters, variance float64) {
-	s.eachRidge(p, func(row, column, parameter int, ridge float64) {
-		if row != column {
-			ridge *= 2
-		}
-		gradient[parameter] += ridge * (s.inverse.At(row, column) - s.heights[row]*s.heights[column]/variance)
-	})
-	shapes, drift := p.shapes(s.centres.Cols), s.warpDrift(p)
-	byColumn := linalg.New(len(p), len(s.values))
-	s.eachColumn(pool, func(b jet.Batch, i int) {
+// cost returns the cost with the prior's, or infinity if a block is singular.
+func (e *evidence) cost(p parameters) float64 {
+	solved := make([]bool, len(e.blocks))
+	e.pool.For(len(e.blocks), func(k int) { solved[k] = e.blocks[k].solve(e.pool, p) })
+	if slices.Contains(solved, false) {
+		return math.Inf(1)
+	}
+	cost := kernel.Dot(p, p) / (2 * priorVariance)
+	e.count, e.energy = 0, 1e-300
+	for _, s := range e.blocks {
+		e.count, e.energy, cost = e.count+float64(len(s.values)), e.energy+kernel.Dot(s.values, s.heights), cost+s.logDet/2
+	}
+	return cost + e.count/2*math.Log(e.energy/e.count)
+}
+
+// derivatives returns those of the cost, which must have been found at p last.
+func (e *evidence) derivatives(p parameters) (gradient []float64, curvature linalg.Matrix) {
+	traces, moves := make([][]float64, len(e.blocks)), make([]linalg.Matrix, len(e.blocks))
+	e.pool.For(len(e.blocks), func(k int) { traces[k], moves[k] = e.blocks[k].differentiate(e.pool, p) })
+
+	variance, pulls := e.energy/e.count, make([]float64, len(p))
+	gradient, curvature = make([]float64, len(p)), linalg.New(len(p), len(p))
+	for k, s := range e.blocks {
+		kernel.Axpy(gradient, 0.5, traces[k])
+		linalg.Gemv(linalg.Transposed, 1, moves[k], s.heights, 1, pulls)
+		solved := moves[k].Clone()
+		s.factor.Solve(e.pool, solved)
+		linalg.Gemm(e.pool, linalg.Transposed, linalg.Plain, 0.5/variance, moves[k], solved, 1, curvature)
+	}
+	kernel.Axpy(gradient, -0.5/variance, pulls)
+	kernel.Axpy(gradient, 1.0/priorVariance, p)
+	for k, pull := range pulls {
+		kernel.Axpy(curvature.Col(k), -0.5/variance*pull/e.energy, pulls)
+		curvature.Col(k)[k] += 1.0 / priorVariance
+	}
+	return gradient, curvature
+}
+
+// differentiate returns trace(A⁻¹·∂A/∂p) for each parameter, and the columns u_p.
+func (s *system) differentiate(pool *parallel.Pool, p parameters) (traces []float64, moves linalg.Matrix) {
+	s.invert(pool)
+	shapes, drift, n := p.shapes(s.centres.Cols), s.warpDrift(p), len(s.values)
+	// Each stripe sums into its own: the moves, and under them a row of traces.
+	var sums [stripes]linalg.Matrix
+	for k := range sums {
+		sums[k] = linalg.New(n+1, len(p))
+	}
+	s.eachColumn(pool, func(b jet.Batch, stripe, i int) {
 		// The diagonal of K is constant, and the rest of the column stands for its mirror image too.
-		weighted := b.New()
-		kernel.Affine(weighted, s.heights[i:], -s.heights[i]/variance, 0)
-		kernel.Add(weighted, weighted, s.inverse.Col(i)[i:])
-		kernel.Mul(weighted, weighted, s.bumps.Col(i)[i:])
-		weighted[0] = 0
-		offset, moved := b.New(), b.New()
+		bumps, offset, moved, changes := s.bumps.Col(i)[i:], b.New(), b.New(), b.NewMatrix(slopeRidge)
 		for j := range shapes {
 			kernel.Affine(offset, s.warped.Col(j)[i:], 1, -s.warped.At(i, j))
 			kernel.Affine(moved, drift.Col(j)[i:], 1, -drift.At(i, j))
-			shapeGradient(b, parameters(byColumn.Col(i)).axis(j), &shapes[j], weighted, offset, moved)
+			shapeChanges(b, changes, &shapes[j], bumps, offset, moved)
+			for k := range changes.Cols {
+				change, sum := changes.Col(k), sums[stripe].Col(1+j*axisSize+k)
+				kernel.Axpy(sum[i:n], s.heights[i], change)
+				sum[i] += kernel.Dot(change, s.heights[i:])
+				sum[n] += 2 * kernel.Dot(change, s.inverse.Col(i)[i:])
+			}
 		}
 	})
-	for i := range byColumn.Cols {
-		kernel.Add(gradient, gradient, byColumn.Col(i))
+	total := sums[0]
+	for _, sum := range sums[1:] {
+		kernel.Add(total.Data, total.Data, sum.Data)
 	}
+	s.eachRidge(p, func(row, column, parameter int, ridge float64) {
+		sum, change := total.Col(parameter), 2*ridge
+		sum[row] += change * s.heights[column]
+		if row != column {
+			sum[column] += change * s.heights[row]
+			change *= 2
+		}
+		sum[n] += change * s.inverse.At(row, column)
+	})
+	for k := range total.Cols {
+		traces = append(traces, total.At(n, k))
+	}
+	return traces, total.Slice(0, n, 0, len(p))
 }
 
-// shapeGradient sets g to the gradient of Σ weighted·log(shape(offset)), where
-// the offsets move with the knee at the rates moved.
-func shapeGradient(b jet.Batch, g axis, shape *model.Shape, weighted, offset, moved []float64) {
+// shapeChanges sets the columns of changes to the derivatives of some bumps in
+// the parameters of one of their factors, shape(offset). The offsets move with
+// the knee at the rates moved.
+func shapeChanges(b jet.Batch, changes linalg.Matrix, shape *model.Shape, bumps, offset, moved []float64) {
 	defer b.Release(b.Mark())
 	var room [3]float64
-	r, share, decays, values := b.New(), b.New(), b.NewMatrix(profiles), b.NewMatrix(profiles)
+	r, others := b.New(), b.New()
 	kernel.AbsDiff(r, offset, 0)
-	kernel.Affine(share, r, 0, shape.Flat)
+	kernel.Affine(others, r, 0, shape.Flat)
 	for k, profile := range model.Profiles {
-		decay, value := decays.Col(k), values.Col(k)
+		decay, value := changes.Col(rates+k), changes.Col(weights+k)
 		kernel.Affine(decay, r, -shape.Rates[k], 0)
 		kernel.Exp(decay, decay)
 		kernel.Horner(value, r, model.Stretch(&room, profile.Factor, shape.Rates[k], shape.Weights[k]))
 		kernel.Mul(value, value, decay)
-		kernel.Add(share, share, value)
+		kernel.Add(others, others, value)
 	}
-	kernel.Div(share, weighted, share)
-	total := kernel.Sum(weighted)
+	kernel.Div(others, bumps, others)
 	for k := range profiles {
-		g[weights+k] = kernel.Dot(share, values.Col(k)) - shape.Weights[k]*total
+		change := changes.Col(weights + k)
+		kernel.Mul(change, change, others)
+		kernel.Axpy(change, -shape.Weights[k], bumps)
+		change[0] = 0
 	}
-	kernel.Mul(share, share, offset)
+	kernel.Mul(others, others, offset)
+	slope := b.New()
+	clear(changes.Col(knee))
 	for k, profile := range model.Profiles {
-		slope, rate := values.Col(k), shape.Rates[k]
+		change, rate := changes.Col(rates+k), shape.Rates[k]
 		kernel.Horner(slope, r, model.Stretch(&room, profile.Slope, rate, shape.Weights[k]*rate*rate))
-		kernel.Mul(slope, slope, decays.Col(k))
-		kernel.Mul(slope, slope, share)
-		g[rates+k] = kernel.Dot(slope, offset)
-		g[knee] += kernel.Dot(slope, moved)
+		kernel.Mul(slope, slope, change)
+		kernel.Mul(slope, slope, others)
+		kernel.Mul(change, slope, offset)
+		kernel.MulAdd(changes.Col(knee), slope, moved)
 	}
 }
 

@@ -42,15 +42,6 @@ func (p parameters) axis(j int) axis { return axis(p[1+j*axisSize : 1+(j+1)*axis
 // ridge is the variance of the noise over that of the function.
 func (p parameters) ridge() float64 { return math.Exp(2*p[0] - 5) }
 
-// prior returns minus the log density, and sets gradient to its gradient.
-func (p parameters) prior(gradient []float64) (cost float64) {
-	for k, v := range p {
-		gradient[k] = v / priorVariance
-		cost += v * gradient[k] / 2
-	}
-	return cost
-}
-
 // relevance says how fast the bumps fall off along each input.
 func (p parameters) relevance(inputs int) []float64 {
 	relevance := make([]float64, inputs)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
@@ -25,8 +26,9 @@ type system struct {
 
 	warped  linalg.Matrix
 	bumps   linalg.Matrix // K, on and below the diagonal
-	inverse linalg.Matrix // of K + R
-	factors linalg.Matrix
+	factors linalg.Matrix // the storage of factor
+	factor  linalg.Cholesky
+	inverse linalg.Matrix // of K + R, after invert
 	heights []float64
 	logDet  float64
 }
@@ -41,9 +43,22 @@ const (
 	slopeStep = 1e-3
 	// leastRidge keeps the system clear of round-off.
 	leastRidge = 2e-13
-	// band is the number of columns in one piece of parallel work.
-	band = 32
+	// stripes is the number of pieces of parallel work on a triangle.
+	stripes = 8
 )
+
+// countCentres returns the number of values and known slopes.
+func countCentres(s train.Samples) int {
+	count := s.X.Rows
+	for _, slopes := range s.Slopes {
+		for _, slope := range slopes.Data {
+			if !math.IsNaN(slope) {
+				count++
+			}
+		}
+	}
+	return count
+}
 
 func newSystem(s train.Samples) *system {
 	sys := new(system)
@@ -51,7 +66,7 @@ func newSystem(s train.Samples) *system {
 	for i, y := range s.Y.Col(0) {
 		first := len(owners)
 		owners, sys.values, sys.along = append(owners, i), append(sys.values, y), append(sys.along, -1)
-		for j := range centresPerPoint(s) - 1 {
+		for j := range len(s.Slopes) * s.X.Cols {
 			if slope := s.Slopes[0].At(i, j); !math.IsNaN(slope) {
 				owners, sys.values, sys.along = append(owners, i), append(sys.values, y+slopeStep*slope), append(sys.along, j)
 			}
@@ -72,18 +87,18 @@ func newSystem(s train.Samples) *system {
 var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
 
 // eachColumn visits the lower triangle by columns, with a batch as long as each.
-func (s *system) eachColumn(pool *parallel.Pool, visit func(b jet.Batch, i int)) {
-	pool.Ranges(len(s.values), band, func(lo, hi int) {
+func (s *system) eachColumn(pool *parallel.Pool, visit func(b jet.Batch, stripe, i int)) {
+	pool.For(stripes, func(stripe int) {
 		arena := arenas.Get().(*jet.Arena)
 		defer arenas.Put(arena)
-		for i := lo; i < hi; i++ {
-			visit(jet.Batch{Space: jet.Values, Arena: arena, N: len(s.values) - i}, i)
+		for i := stripe; i < len(s.values); i += stripes {
+			visit(jet.Batch{Space: jet.Values, Arena: arena, N: len(s.values) - i}, stripe, i)
 			arena.Release(jet.Mark{})
 		}
 	})
 }
 
-// solve finds the heights and the inverse, or returns false if the system is singular.
+// solve finds the heights, or returns false if the system is singular.
 func (s *system) solve(pool *parallel.Pool, p parameters) bool {
 	shapes := p.shapes(s.centres.Cols)
 	for j := range shapes {
@@ -92,7 +107,7 @@ func (s *system) solve(pool *parallel.Pool, p parameters) bool {
 			s.warped.Col(j)[i], _ = warp.Apply(v)
 		}
 	}
-	s.eachColumn(pool, func(b jet.Batch, i int) {
+	s.eachColumn(pool, func(b jet.Batch, _, i int) {
 		column, r, factor := s.bumps.Col(i)[i:], b.New(), b.New()
 		b.Constant(column, 1)
 		for j, shape := range shapes {
@@ -104,15 +119,15 @@ func (s *system) solve(pool *parallel.Pool, p parameters) bool {
 		s.factors.Col(i)[i] += leastRidge
 	})
 	s.eachRidge(p, func(row, column, _ int, ridge float64) { s.factors.Col(column)[row] += ridge })
-	var factor linalg.Cholesky
-	if !factor.Factor(pool, s.factors) {
+	if !s.factor.Factor(pool, s.factors) {
 		return false
 	}
-	s.heights, s.logDet = slices.Clone(s.values), factor.LogDet()
-	factor.Solve(pool, linalg.View(len(s.heights), 1, s.heights))
-	factor.Inverse(pool, s.inverse)
-	return !math.IsNaN(s.logDet + kernel.Sum(s.heights))
+	s.heights, s.logDet = slices.Clone(s.values), s.factor.LogDet()
+	s.factor.Solve(pool, linalg.View(len(s.heights), 1, s.heights))
+	return kernel.Dot(s.values, s.heights) >= 0
 }
+
+func (s *system) invert(pool *parallel.Pool) { s.factor.Inverse(pool, s.inverse) }
 
 // eachRidge visits the entries of R on and below the diagonal, each with the
 // parameter that it depends on.
@@ -130,17 +145,35 @@ func (s *system) eachRidge(p parameters, visit func(row, column, parameter int, 
 	}
 }
 
-// misses returns each point's value less its prediction from the others. For
-// its centres G, those misses are (inverse_GG)⁻¹·heights_G.
-func (s *system) misses() []float64 {
-	misses := make([]float64, len(s.points))
-	for i, pt := range s.points {
-		own := linalg.View(pt.end-pt.first, 1, s.heights[pt.first:]).Clone()
-		var factor linalg.Cholesky
-		if misses[i] = 1; factor.Factor(nil, s.inverse.Slice(pt.first, pt.end, pt.first, pt.end).Clone()) {
-			factor.Solve(nil, own)
-			misses[i] = own.At(0, 0)
+// leaveOut sets each point's miss to its value less its prediction from the
+// other groups, or to NaN if it is in none. For a group's centres G, those
+// misses are (inverse_GG)⁻¹·heights_G.
+func (s *system) leaveOut(misses []float64, grouping Grouping) {
+	groups := make([][]int, slices.Max(grouping)+1)
+	for i, group := range grouping {
+		if misses[i] = math.NaN(); group >= 0 {
+			groups[group] = append(groups[group], i)
 		}
 	}
-	return misses
+	for _, points := range groups {
+		var centres []int
+		for _, i := range points {
+			for centre := s.points[i].first; centre < s.points[i].end; centre++ {
+				centres = append(centres, centre)
+			}
+		}
+		block, own := linalg.New(len(centres), len(centres)), cloud.Choose(s.heights, centres)
+		for k, centre := range centres {
+			copy(block.Col(k)[k:], cloud.Choose(s.inverse.Col(centre), centres[k:]))
+		}
+		var factor linalg.Cholesky
+		if factor.Factor(nil, block) {
+			factor.Solve(nil, linalg.View(len(own), 1, own))
+		} else {
+			kernel.Affine(own, own, 0, 1) // nothing is known: the spread of the values
+		}
+		for _, i := range points {
+			misses[i], own = own[0], own[s.points[i].end-s.points[i].first:]
+		}
+	}
 }

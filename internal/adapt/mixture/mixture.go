@@ -33,45 +33,56 @@ const (
 
 // Fit returns the mean of several members, each from its own start. Each leaves
 // out a different share of the points, which gives every point an honest miss.
+// They train by turns, so that all are as far on if the run ends early.
 func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
-	nodes, misses := make([]model.Node, members), make([]float64, s.X.Rows)
 	folds := rand.New(rand.NewPCG(run.Seed, 0)).Perm(s.X.Rows)
-	progress := run.Counter(phase, members*rounds)
-	run.Pool.For(members, func(m int) {
-		var kept, held []int
-		for i, fold := range folds {
-			if fold%members == m {
-				held = append(held, i)
-			} else {
-				kept = append(kept, i)
-			}
+	team := make([]*member, members)
+	for m := range team {
+		kept := cloud.Where(folds, func(fold int) bool { return fold%members != m })
+		team[m] = newMember(run, s.Pick(cloud.Choose(kept, cloud.Spread(len(kept), memberPoints))), uint64(1+m))
+	}
+	progress := run.Counter(phase, rounds)
+	for range rounds {
+		run.Pool.For(members, func(m int) { team[m].round(run) })
+		progress()
+	}
+	mean, misses := &model.Blend{Partition: partition.Partition{Shares: slices.Repeat([]float64{1.0 / members}, members)}}, linalg.New(s.X.Rows, 1)
+	for m, trained := range team {
+		mean.Parts = append(mean.Parts, trained.node(trained.solver.Parameters))
+		held := cloud.Where(folds, func(fold int) bool { return fold%members == m })
+		for j, predicted := range mean.Parts[m].Values(run.Pool, train.PickRows(s.X, held), 1).Data {
+			misses.Data[held[j]] = s.Y.At(held[j], 0) - predicted
 		}
-		nodes[m] = fitMember(run, s.Pick(kept), uint64(1+m), progress)
-		for j, predicted := range nodes[m].Values(nil, train.PickRows(s.X, held), 1).Data {
-			misses[held[j]] = s.Y.At(held[j], 0) - predicted
-		}
-	})
-	mean := &model.Blend{Partition: partition.Partition{Shares: slices.Repeat([]float64{1.0 / members}, members)}, Parts: nodes}
-	return train.Fitted{Root: model.Node{Blend: mean}, Misses: linalg.View(len(misses), 1, misses), Method: "learned linear parts"}
+	}
+	return train.Fitted{Root: model.Node{Blend: mean}, Misses: misses, Method: "learned linear parts"}
 }
 
 // FitOne returns a single member, trained on all the samples.
-func FitOne(run train.Run, s train.Samples) model.Node { return fitMember(run, s, 0, func() {}) }
-
-func fitMember(run train.Run, s train.Samples, stream uint64, progress func()) model.Node {
-	s = s.Pick(cloud.Spread(s.X.Rows, memberPoints))
-	width := s.X.Cols + 1
-	r := newRows(s, max(2, min(mostParts, min(mostParameters, s.X.Rows/3)/(2*width))))
-	solver := train.GaussNewton{Pool: run.Pool, Rows: r, Parameters: r.start(rand.New(rand.NewPCG(run.Seed, stream)))}
-	solver.Ridge = slices.Repeat([]float64{firstRidge}, len(solver.Parameters))
+func FitOne(run train.Run, s train.Samples) model.Node {
+	m := newMember(run, s.Pick(cloud.Spread(s.X.Rows, memberPoints)), 0)
 	for range rounds {
-		if solver.Minimise(run, stepsInRound, 1e-4); run.Context.Err() != nil {
-			break
-		}
-		r.setRidges(&solver)
-		progress()
+		m.round(run)
 	}
-	return r.node(solver.Parameters)
+	return m.node(m.solver.Parameters)
+}
+
+// A member is one mixture in training.
+type member struct {
+	*rows
+	solver train.GaussNewton
+}
+
+func newMember(run train.Run, s train.Samples, stream uint64) *member {
+	r := newRows(s, max(2, min(mostParts, min(mostParameters, s.X.Rows/3)/(2*(s.X.Cols+1)))))
+	parameters := r.start(rand.New(rand.NewPCG(run.Seed, stream)))
+	return &member{r, train.GaussNewton{Pool: run.Pool, Rows: r, Parameters: parameters, Ridge: slices.Repeat([]float64{firstRidge}, len(parameters))}}
+}
+
+// round takes a few steps, and then revises the ridges.
+func (m *member) round(run train.Run) {
+	if m.solver.Minimise(run, stepsInRound, 1e-4); run.Context.Err() == nil {
+		m.setRidges(&m.solver)
+	}
 }
 
 // setRidges is MacKay's update. Of a group's parameters the data determine

@@ -19,10 +19,12 @@ type cell struct {
 	share []float64
 }
 
+func wholeCell(s train.Samples) cell { return cell{s, slices.Repeat([]float64{1}, s.X.Rows)} }
+
 func (c cell) size() int { return c.X.Rows }
 
 func (c cell) pick(points []int) cell {
-	return cell{c.Pick(points), train.PickRows(linalg.View(c.size(), 1, c.share), points).Data}
+	return cell{c.Pick(points), cloud.Choose(c.share, points)}
 }
 
 // sample returns the cell thinned evenly to at most count points.
@@ -59,8 +61,12 @@ func (c cell) toll(coefficients int) float64 {
 }
 
 // beats says whether a is the better fit to the cell. Around a jump a few points
-// hold all the squared error, so a fit also wins by being far better at the rest.
+// hold all the squared error, so a fit also wins, or loses, by far at the rest.
 func (c cell) beats(a, b fit) bool {
+	const nearlyAll, digits = 0.97, 1000
+	if !a.settled && a.error > b.error/3 && cloud.SizeOfMost(a.misses, nearlyAll) > digits*cloud.SizeOfMost(b.misses, nearlyAll) {
+		return false
+	}
 	toll := c.toll(a.node.Size()-b.node.Size()) * 1.02
 	return a.settled || a.error*toll < b.error || a.error < 1.5*b.error && 2*toll*cloud.Typical(a.misses) < cloud.Typical(b.misses)
 }
@@ -98,7 +104,7 @@ func (f *fitter) rows(c cell, arena *jet.Arena) rows {
 	r.x, r.y, r.scale = r.Coordinates(c.X), r.New(), r.New()
 	copy(r.y, c.Y.Col(0))
 	for i, share := range c.share {
-		r.scale[i] = math.Sqrt(c.Weight(i) * (f.fringe + (1-f.fringe)*share))
+		r.scale[i] = math.Sqrt(c.Weight(i) * (fringeWeight + (1-fringeWeight)*share))
 	}
 	for j := range r.Size() - 1 {
 		// A slope counts as much as the change that it makes between neighbours.
@@ -139,9 +145,4 @@ func (f *fitter) widen(c cell, sampled fit) fit {
 		misses[point] = sampled.misses[i]
 	}
 	return c.judge(sampled.node, misses)
-}
-
-// where lists the indices of the values that pass a test.
-func where[T any](values []T, test func(T) bool) []int {
-	return slices.DeleteFunc(cloud.Count(len(values)), func(i int) bool { return !test(values[i]) })
 }

@@ -14,7 +14,11 @@ import (
 )
 
 const (
-	frontPoints    = 6000
+	frontPoints = 4000
+	frontSteps  = 20
+	// frontEnough is the share of a polynomial's error under which a front is not worth halving.
+	frontEnough    = 1e-7
+	mostFrontAxes  = 6
 	mostLevelTerms = 160
 )
 
@@ -34,11 +38,11 @@ type frontRows struct {
 
 // front explains a cell by one steep, smooth front of any shape. It raises the
 // level's degree, and the profile's when that stops paying, with a few
-// Gauss-Newton steps after each change.
-func (f *fitter) front(whole cell, plain leaf) (fit, bool) {
+// Gauss-Newton steps after each change. It starts from the guide's level, if there is one.
+func (f *fitter) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	c, frame := whole.sample(frontPoints), plain.polynomial().Frame
 	dim := len(frame.Axes)
-	if c.size() < 10*fewestPoints(plain) || plain.error < 1e4*f.Floor {
+	if dim > mostFrontAxes || c.size() < 10*fewestPoints(plain) || plain.error < 1e4*f.Floor {
 		return fit{}, false
 	}
 	w := borrow()
@@ -50,7 +54,7 @@ func (f *fitter) front(whole cell, plain leaf) (fit, bool) {
 	limits := powerLimits(r.rows, z)
 
 	levelFrontier := newFrontier(limits)
-	levelTerms, level := r.firstLevel(z, levelFrontier)
+	levelTerms, level := r.firstLevel(z, levelFrontier, guide)
 	r.profileTerms = []poly.Term{make(poly.Term, dim+1), append(make(poly.Term, dim), 1)}
 	// Steep values magnify the round-off in the inputs, and the last digits cost the most.
 	goal := max(f.Goal, 1000*f.Floor)
@@ -59,7 +63,7 @@ func (f *fitter) front(whole cell, plain leaf) (fit, bool) {
 		r.levelDesign = linalg.New(r.Len(), len(levelTerms))
 		poly.Tabulate(r.Batch, r.levelDesign, z, levelTerms)
 		solver := train.GaussNewton{Pool: r.pool, Rows: r, Parameters: level}
-		solver.Minimise(f.run, 20, 0.1)
+		solver.Minimise(f.run, frontSteps, 0.1)
 		if level = solver.Parameters; r.series == nil {
 			break
 		}
@@ -88,27 +92,37 @@ func (f *fitter) front(whole cell, plain leaf) (fit, bool) {
 		return fit{}, false
 	}
 	best = f.widen(whole, best)
-	best.settled = best.error <= goal || best.error < plain.error/2 && isWhite(best.misses)
+	best.settled = best.error <= max(goal, plain.error*frontEnough) || best.error < plain.error/2 && isWhite(best.misses)
 	return best, true
 }
 
 // firstLevel starts from a coarse fit to the values themselves: where one front
-// dominates, their level sets follow it.
-func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier) ([]poly.Term, []float64) {
-	s := newSeries(r.pool, r.rows, r.basis)
-	var terms []poly.Term
-	for _, count := range []int{1 + z.Cols, min(z.Cols*(z.Cols+1)/2, 12)} {
-		proposed := from.propose(count)
-		from.measure(s.addTerms(z, proposed))
+// dominates, their level sets follow it. A guide's level is better still.
+func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Front) (terms []poly.Term, level []float64) {
+	targets, count := r.rows, 1+z.Cols+min(z.Cols*(z.Cols+1)/2, 12)
+	if guide != nil {
+		targets.y, count = evaluate(r.Batch, guide.Level, r.x), max(count, min(guide.Level.Size()/2, r.N/16))
+		kernel.Mul(targets.y, targets.y, r.scale)
+	}
+	s := newSeries(r.pool, targets, r.basis)
+	for len(terms) < count {
+		proposed := from.propose(min(1+z.Cols+len(terms)/3, count-len(terms)))
+		if len(proposed) == 0 {
+			break
+		}
+		s.addTerms(z, proposed)
+		from.measure(s.effects())
 		terms = append(terms, proposed...)
 	}
-	level := make([]float64, len(terms))
-	low, high := cloud.Range(r.Y.Col(0))
+	level = make([]float64, len(terms))
 	for j, c := range s.coefficients(len(s.terms)) {
-		level[slices.IndexFunc(terms, func(t poly.Term) bool { return slices.Equal(t, s.terms[j]) })] = c
+		level[s.offers[j]] = c
 	}
-	level[0] -= (low + high) / 2
-	kernel.Affine(level, level, 4/(high-low), 0)
+	if guide == nil {
+		low, high := cloud.Range(r.Y.Col(0))
+		level[0] -= (low + high) / 2
+		kernel.Affine(level, level, 4/(high-low), 0)
+	}
 	return terms, level
 }
 
@@ -153,8 +167,9 @@ func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float6
 		front.Profile.Axes = append(front.Profile.Axes, append(slices.Clone(axis), 0))
 	}
 	front.Profile.Axes = append(front.Profile.Axes, append(make([]float64, dim), 1))
-	tame(front.Level)
-	tame(front.Profile)
+	overshoot := cloud.Overshoot(frame, r.X)
+	tame(front.Level, overshoot)
+	tame(front.Profile, overshoot)
 
 	residual, jacobian := slices.Clone(r.series.residual), r.Jacobian()
 	for j := 0; j < jacobian.Cols; j += largestBlock {

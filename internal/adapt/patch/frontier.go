@@ -72,7 +72,7 @@ func (f *frontier) openChildren(parent *entry) {
 			if parents := f.parents(key); parents != nil {
 				child := &entry{term: slices.Clone(parent.term), parents: parents}
 				child.term[axis]++
-				child.promise = child.meanOfParents(func(e *entry) float64 { return e.promise })
+				child.promise = child.inheritance()
 				f.open = append(f.open, child)
 			}
 			key[axis]--
@@ -104,11 +104,22 @@ func (e *entry) meanOfParents(of func(*entry) float64) float64 {
 	return sum / float64(max(1, len(e.parents)))
 }
 
-// measure records the coefficients of the terms taken last. NaN marks a term
+// inheritance returns the promise of an untried term. One weak parent says more
+// than the strong ones do: it shows that its axes do not act together.
+func (e *entry) inheritance() float64 {
+	mean := e.meanOfParents(func(e *entry) float64 { return e.promise })
+	least := mean
+	for _, parent := range e.parents {
+		least = min(least, parent.promise)
+	}
+	return (mean + least) / 2
+}
+
+// measure records the coefficients of all the terms taken. NaN marks a term
 // that depends on earlier ones, as its multiples then do too.
 func (f *frontier) measure(coefficients []float64) {
 	for i, c := range coefficients {
-		e := f.taken[len(f.taken)-len(coefficients)+i]
+		e := f.taken[i]
 		if e.dropped = math.IsNaN(c); e.dropped {
 			c = 0
 		}
@@ -135,6 +146,6 @@ func (f *frontier) measure(coefficients []float64) {
 		return slices.ContainsFunc(e.parents, func(p *entry) bool { return p.dropped })
 	})
 	for _, e := range f.open {
-		e.promise = e.meanOfParents(func(e *entry) float64 { return e.promise })
+		e.promise = e.inheritance()
 	}
 }

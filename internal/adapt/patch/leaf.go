@@ -6,7 +6,6 @@ import (
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
-	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/poly"
@@ -29,9 +28,17 @@ type leaf struct {
 	// stalled says that doubling the terms had stopped paying, as it does at a
 	// kink, a jump, a steep front or noise.
 	stalled bool
+	// dim is the dimension of the cell's points, which may be less than the polynomial's.
+	dim int
 }
 
 func (l leaf) polynomial() *poly.Polynomial { return l.node.Polynomial }
+
+// tamed returns the leaf of a cell, ready to be part of a model.
+func (l leaf) tamed(c cell) leaf {
+	tame(l.polynomial(), cloud.Overshoot(l.polynomial().Frame, c.X))
+	return l
+}
 
 // leaf returns the polynomial with the least leave-one-out error, or the first
 // that meets the goal.
@@ -46,7 +53,7 @@ func (f *fitter) leaf(c cell, goal float64) leaf {
 	var best leaf
 	for i, frame := range frames {
 		z := r.local(frame)
-		limits, budget := powerLimits(r, z), r.budget(termsPerAxis*z.Cols)
+		limits, budget := powerLimits(r, z), r.budget(min(f.mostTerms, termsPerAxis*z.Cols))
 		found := f.expand(newSeries(f.run.Pool, r, &w.basis), z, limits, budget, goal)
 		// Where the points do not fill the frame, huge terms can cancel on them
 		// and nowhere else. A ridge of the error over the values' range stops that.
@@ -61,11 +68,12 @@ func (f *fitter) leaf(c cell, goal float64) leaf {
 			break
 		}
 	}
+	best.dim = len(frames[0].Axes)
 	return best
 }
 
 // budget returns how many of the terms wanted the rows can carry.
-func (r rows) budget(wanted int) int { return max(1, min(wanted, mostTerms, r.Len()*6/10)) }
+func (r rows) budget(wanted int) int { return max(1, min(wanted, r.Len()*6/10)) }
 
 func (r rows) local(frame poly.Frame) linalg.Matrix {
 	z := r.NewMatrix(len(frame.Axes))
@@ -97,13 +105,14 @@ func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, go
 		if len(terms) == 0 {
 			break
 		}
-		frontier.measure(s.addTerms(z, terms))
+		s.addTerms(z, terms)
+		frontier.measure(s.effects())
 		now := s.judge(model.Node{}, s.misses())
 		stages = append(stages, stage{len(s.terms), now.error})
 		if count == 0 || now.error*s.toll(len(s.terms)-count) < best.error {
 			best.fit, count = now, len(s.terms)
 		}
-		hopeless := tried > 2*count+4*z.Cols+8 || now.error > 30*best.error && tried > count+8
+		hopeless := tried > 2*count+4*z.Cols+8+f.patience || now.error > 30*best.error && tried > count+8
 		if best.error <= goal || hopeless || f.over() {
 			break
 		}
@@ -137,73 +146,6 @@ func (s *series) polynomial(count int, goal float64) *poly.Polynomial {
 		}
 	}
 	return p
-}
-
-// powerLimits returns the highest safe power of each coordinate.
-func powerLimits(r rows, z linalg.Matrix) []int {
-	limits := make([]int, z.Cols)
-	for k := range limits {
-		limits[k] = highestPower
-		if levels := cloud.Levels(z.Col(k)[:r.N]); levels != nil {
-			limits[k] = min(highestPower, stablePower(levels)*min(2, r.Size()))
-		}
-	}
-	return limits
-}
-
-// stablePower returns the highest degree at which a fit to these levels cannot
-// swing between them. The samples cannot show such a swing, but the leverage of
-// the midpoints bounds it: it is the squared gain from errors at the levels.
-func stablePower(levels []float64) int {
-	const mostLeverage = 12
-	count := len(levels)
-	// The orthonormal polynomials of the levels, by Stieltjes' recurrence, at
-	// the levels and then at the midpoints.
-	z := slices.Clone(levels)
-	for i := 1; i < count; i++ {
-		z = append(z, (levels[i-1]+levels[i])/2)
-	}
-	before, current := make([]float64, len(z)), slices.Repeat([]float64{1 / math.Sqrt(float64(count))}, len(z))
-	leverage := make([]float64, count-1)
-	for power := range count - 1 {
-		kernel.MulAdd(leverage, current[count:], current[count:])
-		if slices.Max(leverage) > mostLeverage {
-			return max(1, power-1)
-		}
-		next := make([]float64, len(z))
-		kernel.Mul(next, z, current)
-		for _, earlier := range [][]float64{current, before} {
-			kernel.Axpy(next, -kernel.Dot(next[:count], earlier[:count]), earlier)
-		}
-		kernel.Affine(next, next, 1/math.Sqrt(kernel.Dot(next[:count], next[:count])), 0)
-		before, current = current, next
-	}
-	if kernel.MulAdd(leverage, current[count:], current[count:]); count > 2 && slices.Max(leverage) > mostLeverage {
-		return count - 2
-	}
-	return count - 1
-}
-
-// tame sets how far p may be extrapolated: until its terms have grown to a few
-// times their size on the data. Coefficients that decay fast reach far.
-func tame(p *poly.Polynomial) {
-	const growth = 4
-	if p.Degree() < 2 {
-		return
-	}
-	limit := growth * magnitude(p, 0)
-	for p.Reach = 1; p.Reach > 1e-4 && magnitude(p, p.Reach) > limit; {
-		p.Reach *= 0.7
-	}
-}
-
-// magnitude bounds how far p strays from its constant term, within a reach.
-func magnitude(p *poly.Polynomial, reach float64) (sum float64) {
-	rate := math.Acosh(1 + 2*reach)
-	for j, term := range p.Terms[1:] {
-		sum += math.Abs(p.Coefficients[0][1+j]) * math.Cosh(rate*float64(term.Degree()))
-	}
-	return sum
 }
 
 // evaluate returns the jet of a polynomial at the rows.

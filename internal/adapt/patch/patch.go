@@ -10,12 +10,14 @@ package patch
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
 
@@ -33,87 +35,144 @@ type Settings struct {
 const (
 	// trialPoints is the sample on which a large cell tries its polynomial.
 	trialPoints = 3000
+	// trialTerms bounds the polynomial of a [Trial].
+	trialTerms = 250
 	// mostPoints is the most that one polynomial averages noise over. It bounds the memory.
 	mostPoints = 60000
 	// fewestLevels is the least that a cut may leave on an axis of a grid.
 	fewestLevels = 8
+	// frontGain is the least that halving a front must gain, to be done again.
+	frontGain = 20
 )
 
 type fitter struct {
 	Settings
-	run    train.Run
-	space  *jet.Space
-	fringe float64
-	total  int
-	done   atomic.Int64 // thousandths of a point
+	run   train.Run
+	space *jet.Space
+	// mostTerms bounds a polynomial, and patience is how many more terms than
+	// usual it may try without gain.
+	mostTerms, patience int
+	total               int
+	done                atomic.Int64 // thousandths of a point
 }
 
 // Fit fits one output. The points must be distinct and in the order of
 // [cloud.Order]. It also says whether the fit has settled: met the goal, or
 // explained all but the exact place of a jump.
 func Fit(run train.Run, s train.Samples, settings Settings) (fitted train.Fitted, settled bool) {
-	f := &fitter{Settings: settings, run: run, space: jet.Values, fringe: fringeWeight, total: s.X.Rows}
+	f := &fitter{Settings: settings, run: run, space: jet.Values, mostTerms: mostTerms, total: s.X.Rows}
 	if s.Slopes != nil {
 		f.space = jet.NewSpace(s.X.Cols, 1)
 	}
 	run.Counter(f.Phase, f.total)
-	whole := cell{s, make([]float64, s.X.Rows)}
-	kernel.Affine(whole.share, whole.share, 0, 1)
+	whole := wholeCell(s)
 	var best fit
 	if f.Parts > 0 {
 		best = f.divide(whole, f.Parts)
 	} else {
-		best = f.grow(whole)
+		best = f.grow(whole, ancestry{})
 	}
 	misses := linalg.View(len(best.misses), 1, best.misses)
 	return train.Fitted{Root: best.node, Misses: misses, Method: "adaptive polynomial patches"}, best.settled
 }
 
+// Trial returns the misses of one polynomial on a sample, as a quick measure of
+// how well the samples' scales suit polynomials. The misses at the other points are NaN.
+func Trial(run train.Run, s train.Samples, goal float64) []float64 {
+	s.Slopes = nil
+	f := &fitter{Settings: Settings{Goal: goal}, run: run, space: jet.Values, mostTerms: trialTerms}
+	misses, points := slices.Repeat([]float64{math.NaN()}, s.X.Rows), cloud.Spread(s.X.Rows, trialPoints)
+	for i, miss := range f.leaf(wholeCell(s.Pick(points)), goal).misses {
+		misses[points[i]] = miss
+	}
+	return misses
+}
+
 func (f *fitter) over() bool { return f.run.Context.Err() != nil }
 
+// An ancestry is what the cells above one have found.
+type ancestry struct {
+	// error is that of the parent's own best fit, on this cell.
+	error float64
+	// front is that fit, if it was a front and far better than a polynomial.
+	front *model.Front
+	// futile counts the last halvings that gained little.
+	futile int
+}
+
 // grow returns the best subtree for a cell.
-func (f *fitter) grow(c cell) fit {
+func (f *fitter) grow(c cell, above ancestry) fit {
 	plain, isNoise := f.plain(c)
 	best := plain.fit
 	best.settled = best.error <= f.Goal
 	if !best.settled && !isNoise && plain.stalled && f.Degree == nil {
-		for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, f.front} {
-			if learned, ok := learn(c, plain); ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*best.error) {
-				best = learned
-			}
-			if best.settled {
-				break
-			}
-		}
+		best = f.learnPartition(c, plain, above.front)
 	}
-	if best.settled || isNoise || f.over() {
+	here := ancestry{}
+	if best.error < plain.error/frontGain {
+		here.front = best.node.Front
+	}
+	if f.Degree == nil && above.error > 0 && best.error > 0.8*above.error {
+		here.futile = above.futile + 1
+	}
+	if best.settled || isNoise || f.over() || isSpent(c, plain, best, above, here) {
 		return f.finish(c, best)
 	}
 	cut, ok := f.cut(c, plain, 0.5)
 	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain) {
 		return f.finish(c, best)
 	}
-	if halved := f.halve(c, cut, func(side cell, _ int) fit { return f.grow(side) }); c.beats(halved, best) {
+	halved := f.halve(c, cut, func(side cell, s int) fit {
+		return f.grow(side, ancestry{side.error(cloud.Choose(best.misses, cut.Sides[s].Points)), here.front, here.futile})
+	})
+	if c.beats(halved, best) {
 		return halved
+	}
+	return best
+}
+
+// isSpent says whether halving has stopped paying.
+func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
+	dim := plain.dim
+	switch {
+	case here.front != nil && above.front != nil: // fronts are dear
+		return best.error > above.error/frontGain
+	case !plain.stalled && dim == len(plain.polynomial().Axes) && c.size() < 2*termsPerAxis*dim: // it lacks points, and halves have fewer
+		return here.futile > 0
+	}
+	// Waves and kinks can take many halvings to resolve, which is cheap only in few dimensions.
+	return dim > 3 && here.futile*dim >= 6
+}
+
+// learnPartition returns the best of the plain polynomial, pieces and a front.
+func (f *fitter) learnPartition(c cell, plain leaf, guide *model.Front) fit {
+	front := func(c cell, plain leaf) (fit, bool) { return f.front(c, plain, guide) }
+	best := plain.fit
+	for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, front} {
+		if learned, ok := learn(c, plain); ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*best.error) {
+			best = learned
+		}
+		if best.settled {
+			break
+		}
 	}
 	return best
 }
 
 // plain fits one polynomial to the cell, and says whether it leaves only noise.
 func (f *fitter) plain(c cell) (l leaf, isNoise bool) {
-	l = f.leaf(c.sample(trialPoints), f.Goal)
+	sample := c.sample(trialPoints)
+	l = f.leaf(sample, f.Goal).tamed(sample)
 	if c.size() > trialPoints {
-		tame(l.polynomial())
 		l.fit = f.widen(c, l.fit)
 		if l.error <= f.Goal || c.size() > mostPoints || f.over() || !l.stalled && l.error > 30*f.Goal && c.X.Cols < 4 {
 			return l, false
 		}
-		if cloud.Likeness(l.misses) > 0.2 && len(l.polynomial().Axes) < 4 {
+		if cloud.Likeness(l.misses) > 0.2 && (len(l.polynomial().Axes) < 4 || l.stalled) {
 			return l, false
 		}
-		l = f.leaf(c, f.Goal)
+		l = f.leaf(c, f.Goal).tamed(c)
 	}
-	tame(l.polynomial())
 	return l, l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
 }
 
@@ -127,8 +186,7 @@ func isWhite(misses []float64) bool {
 }
 
 func fewestPoints(l leaf) int {
-	dim := len(l.polynomial().Axes)
-	return 6 + 6*dim*min(dim, 4)
+	return 6 + 6*l.dim*min(l.dim, 4)
 }
 
 func (f *fitter) finish(c cell, best fit) fit {
@@ -145,9 +203,7 @@ func (f *fitter) divide(c cell, parts int) fit {
 			return f.halve(c, cut, func(side cell, s int) fit { return f.divide(side, counts[s]) })
 		}
 	}
-	l := f.leaf(c, f.Goal)
-	tame(l.polynomial())
-	return f.finish(c, l.fit)
+	return f.finish(c, f.leaf(c, f.Goal).tamed(c).fit)
 }
 
 func (f *fitter) halve(c cell, cut cloud.Cut, fitSide func(side cell, s int) fit) fit {
@@ -174,7 +230,7 @@ func (f *fitter) cut(c cell, l leaf, first float64) (cloud.Cut, bool) {
 		// Extent breaks ties, and keeps cells from turning into needles.
 		merits[k] = (merits[k] + 1e-300) / math.Sqrt(math.Sqrt(kernel.Dot(axis, axis)))
 	}
-	return cloud.CutBest(c.X, p.Axes, merits, first, overlap(c.size(), len(p.Axes)))
+	return cloud.CutBest(c.X, p.Axes, merits, first, overlap(c.size(), l.dim))
 }
 
 // overlap returns the share of a cell's points that both sides get: a few layers

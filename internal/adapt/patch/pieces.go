@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
-	"github.com/pounet/pounet/internal/poly"
+	"github.com/pounet/pounet/internal/model"
 )
 
 const (
-	// contrast is how many times better than one polynomial a piece must fit.
-	contrast = 100
+	// contrast is how many times better than one polynomial a piece must fit. If
+	// none does, as on noisy data, faintContrast will do.
+	contrast, faintContrast = 100, 10
 	// failedSeeds is how many seeds in a row may straddle a seam before the search ends.
 	failedSeeds = 12
 	mostPieces  = 256
 	// searchPoints is the largest cell that is searched; larger ones halve first.
 	searchPoints = 40000
-	// unclaimed labels a point that no piece fits.
-	unclaimed = -1
+	// unclaimed labels a point that no piece fits, and shared one that several do.
+	unclaimed, shared = -1, -2
 )
 
 // A piece is a polynomial that fits some of a cell's points far better than any fits all.
@@ -35,21 +36,35 @@ func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
 	if c.size() > searchPoints || plain.error < contrast*contrast*f.Floor {
 		return fit{}, false
 	}
-	var (
-		pieces []piece
-		labels = slices.Repeat([]int{unclaimed}, c.size())
-		free   = cloud.Count(c.size())
-		dim    = len(plain.polynomial().Axes)
-	)
+	dim := len(plain.polynomial().Axes)
+	pieces, labels, smooth := f.findPieces(c, dim, plain.error/contrast)
+	if len(pieces) == 0 && !smooth {
+		pieces, labels, smooth = f.findPieces(c, dim, plain.error/faintContrast)
+	}
+	if free := cloud.Where(labels, isUnclaimed); smooth || len(pieces) == 0 || len(free) > dim+1+c.size()/100 {
+		return fit{}, false
+	}
+	f.sharpen(c, pieces, labels)
+	joined := f.assemble(c, pieces, labels)
+	return joined, joined.misses != nil
+}
+
+func isUnclaimed(label int) bool { return label == unclaimed }
+
+// findPieces returns pieces with errors under limit, and each point's piece. It
+// gives up, calling the cell smooth, if one has room to grow and meets no seam.
+func (f *fitter) findPieces(c cell, dim int, limit float64) (pieces []piece, labels []int, smooth bool) {
+	labels = slices.Repeat([]int{unclaimed}, c.size())
+	free := cloud.Count(c.size())
 	for attempt, failures := 0, 0; len(free) > dim+1 && failures < failedSeeds && len(pieces) < mostPieces && !f.over(); attempt++ {
 		// The golden ratio spreads the seeds evenly, however many there turn out to be.
 		_, place := math.Modf(0.3 + float64(attempt)*math.Phi)
 		size := (6*dim + 4) >> (2 * failures / failedSeeds)
 		seed := cloud.Smallest(cloud.SquaredDistances(c.X, free[int(place*float64(len(free)))]), free, size)
-		p, ok := f.growPiece(c, seed, labels, plain.error/contrast)
+		p, ok := f.growPiece(c, seed, labels, limit)
 		if !ok {
-			if failures++; len(p.points) > 8*size { // it had room to grow, and found no seam
-				return fit{}, false
+			if failures++; len(p.points) > 8*size {
+				return nil, nil, true
 			}
 			continue
 		}
@@ -57,13 +72,9 @@ func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
 			labels[point] = len(pieces)
 		}
 		pieces, failures = append(pieces, p), 0
-		free = where(labels, func(label int) bool { return label == unclaimed })
+		free = cloud.Where(labels, isUnclaimed)
 	}
-	if len(pieces) == 0 || len(free) > dim+1+c.size()/100 {
-		return fit{}, false
-	}
-	f.sharpen(c, pieces, labels)
-	return f.assemble(c, pieces, labels), true
+	return pieces, labels, false
 }
 
 // growPiece grows a piece over unclaimed points. It succeeds if the error stays
@@ -94,10 +105,7 @@ func (f *fitter) growPiece(c cell, seed, labels []int, limit float64) (p piece, 
 
 // refit fits the piece's polynomial to its points.
 func (f *fitter) refit(c cell, p *piece, limit float64) {
-	own := c.pick(p.points)
-	for i := range own.share {
-		own.share[i] = 1
-	}
+	own := wholeCell(c.Pick(p.points))
 	p.leaf = f.leaf(own.sample(trialPoints), f.Floor)
 	p.fit = f.widen(own, p.fit)
 	p.residuals = f.residuals(c, p.node)
@@ -125,33 +133,49 @@ func (f *fitter) sharpen(c cell, pieces []piece, labels []int) {
 	}
 	for i := range labels {
 		if claims[i] > 1 {
-			labels[i] = unclaimed
+			labels[i] = shared
 		}
 	}
 }
 
 // assemble joins the pieces into one node, and judges it.
 func (f *fitter) assemble(c cell, pieces []piece, labels []int) fit {
-	polynomials := make([]*poly.Polynomial, len(pieces))
+	seams, tolerance := seams{fitter: f, x: c.X, labels: labels, doubt: make([]float64, c.size())}, 0.0
 	for k, p := range pieces {
-		found := p.polynomial()
-		polynomials[k] = &poly.Polynomial{Frame: found.Frame, Terms: found.Terms, Coefficients: found.Coefficients}
-		tame(polynomials[k])
+		// A piece may be more than one polynomial can follow to the goal.
+		own := c.pick(p.points)
+		p.leaf = p.tamed(own)
+		if len(pieces) > 1 && p.error > max(f.Goal, contrast*f.Floor) && own.size() >= 4*fewestPoints(p.leaf) && !isWhite(p.misses) {
+			if tree := f.grow(own, ancestry{}); tree.error < p.error/2 {
+				pieces[k].fit = tree
+			}
+		}
+		seams.pieces, tolerance = append(seams.pieces, pieces[k].node), max(tolerance, p.tolerance)
 	}
-	seams := seams{fitter: f, pieces: polynomials, x: c.X, labels: labels, doubt: make([]float64, c.size())}
-	node := seams.arrange(where(labels, func(label int) bool { return label != unclaimed }))
+	claimed := cloud.Where(labels, func(label int) bool { return label >= 0 })
+	var node model.Node
+	switch {
+	case len(claimed) == 0:
+		return fit{error: math.Inf(1)}
+	case c.X.Cols == 1:
+		node = seams.arrangeLine(c, tolerance)
+	default:
+		node = seams.arrange(claimed)
+	}
 	misses := f.residuals(c, node)
+	within := make([]float64, c.size()) // the misses that are the pieces' own
 	for _, p := range pieces {
 		for j, i := range p.points {
+			within[i] = p.misses[j]
 			if math.Abs(p.misses[j]) > math.Abs(misses[i]) {
 				misses[i] = p.misses[j]
 			}
 		}
 	}
 	// No further work can place a jump more exactly, but its cost is real.
-	settled := c.error(misses) <= max(f.Goal, contrast*f.Floor) || isWhite(misses)
+	settled := c.error(misses) <= max(f.Goal, contrast*f.Floor) || len(pieces) > 1 && c.error(misses) <= 3*c.error(within) || isWhite(misses)
 	for i, doubt := range seams.doubt {
-		if doubt != 0 {
+		if math.Abs(doubt) > math.Abs(misses[i]) {
 			misses[i] = doubt
 		}
 	}

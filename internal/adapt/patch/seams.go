@@ -1,12 +1,10 @@
 package patch
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
-	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/partition"
@@ -16,14 +14,14 @@ import (
 
 // seams learns the partition that gives each labelled point to its piece.
 //
-// A kink lies exactly where two pieces are equal, so there the partition picks
-// the largest or the smallest piece. A jump lies somewhere in the gap between
+// A kink lies exactly where two pieces are equal, so there the partition
+// compares pieces (creases.go). A jump lies somewhere in the gap between
 // the labels, so there it takes the widest margin. Where neither describes a
 // whole region, the region is halved; both halves use the same pieces, so the
 // cut leaves no trace.
 type seams struct {
 	*fitter
-	pieces []*poly.Polynomial
+	pieces []model.Node
 	x      linalg.Matrix
 	labels []int
 	// doubt is the miss that a point would have if a jump, placed without it,
@@ -36,16 +34,14 @@ const mostPeeledLabels = 4
 func (s *seams) arrange(points []int) model.Node {
 	x, present := train.PickRows(s.x, points), s.present(points)
 	if len(present) == 1 {
-		return model.Node{Polynomial: s.pieces[present[0]]}
+		return s.pieces[present[0]]
 	}
 	values := linalg.New(len(points), len(s.pieces))
 	for _, k := range present {
-		copy(values.Col(k), model.Node{Polynomial: s.pieces[k]}.Values(s.run.Pool, x, 1).Data)
+		copy(values.Col(k), s.pieces[k].Values(s.run.Pool, x, 1).Data)
 	}
-	for _, sign := range []float64{1, -1} {
-		if s.isEnvelope(points, present, values, sign) {
-			return s.envelope(present, sign)
-		}
+	if node, ok := s.creases(points, present, values); ok {
+		return node
 	}
 	cut, canCut := cloud.Halve(x, nil, max(0.1, 3/float64(len(points))))
 	canCut = canCut && len(points) > 8*x.Cols && !s.over()
@@ -60,17 +56,9 @@ func (s *seams) arrange(points []int) model.Node {
 		}
 	}
 	if !canCut {
-		return model.Node{Polynomial: s.pieces[s.labels[points[len(points)/2]]]}
+		return s.pieces[s.labels[points[len(points)/2]]]
 	}
-	return cut.Join(s.arrange(choose(points, cut.Sides[0].Points)), s.arrange(choose(points, cut.Sides[1].Points)))
-}
-
-func choose(values, indices []int) []int {
-	chosen := make([]int, len(indices))
-	for i, index := range indices {
-		chosen[i] = values[index]
-	}
-	return chosen
+	return cut.Join(s.arrange(cloud.Choose(points, cut.Sides[0].Points)), s.arrange(cloud.Choose(points, cut.Sides[1].Points)))
 }
 
 // present lists the labels that occur at the points.
@@ -79,37 +67,21 @@ func (s *seams) present(points []int) []int {
 	for _, point := range points {
 		occurs[s.labels[point]] = true
 	}
-	return where(occurs, func(b bool) bool { return b })
+	return cloud.Where(occurs, func(b bool) bool { return b })
 }
 
-// isEnvelope says whether each point's own piece, times sign, is the largest there.
-func (s *seams) isEnvelope(points, present []int, values linalg.Matrix, sign float64) bool {
-	for _, k := range present {
-		for i, v := range values.Col(k) {
-			if sign*v > sign*values.At(i, s.labels[points[i]]) {
-				return false
-			}
-		}
+func (s *seams) creases(points, present []int, values linalg.Matrix) (model.Node, bool) {
+	own := make([]int, len(points))
+	for i, point := range points {
+		own[i] = slices.Index(present, s.labels[point])
 	}
-	return true
+	return creases(cloud.Choose(s.pieces, present), cloud.PickColumns(values, present), own)
 }
 
-func (s *seams) envelope(present []int, sign float64) model.Node {
-	var logits []*poly.Polynomial
-	var parts []model.Node
-	for _, k := range present {
-		p := s.pieces[k]
-		signed := make([]float64, len(p.Terms))
-		kernel.Affine(signed, p.Coefficients[0], sign, 0)
-		logits = append(logits, &poly.Polynomial{Frame: p.Frame, Terms: p.Terms, Coefficients: [][]float64{signed}, Reach: p.Reach})
-		parts = append(parts, model.Node{Polynomial: p})
-	}
-	return sharp(logits, parts)
-}
-
-func sharp(logits []*poly.Polynomial, parts []model.Node) model.Node {
-	softmax := &partition.Softmax{Logits: logits, Sharp: true}
-	return model.Node{Blend: &model.Blend{Partition: partition.Partition{Softmax: softmax}, Parts: parts}}
+// split returns the node that is inside where the level is positive, and outside elsewhere.
+func split(level *poly.Polynomial, inside, outside model.Node) model.Node {
+	softmax := &partition.Softmax{Logits: []*poly.Polynomial{level, poly.Constant(len(level.Centre), 0)}, Sharp: true}
+	return model.Node{Blend: &model.Blend{Partition: partition.Partition{Softmax: softmax}, Parts: []model.Node{inside, outside}}}
 }
 
 // peel sets piece k apart from the rest by a jump. Unless forced, it declines
@@ -125,7 +97,7 @@ func (s *seams) peel(points []int, x, values linalg.Matrix, k int, forced bool) 
 	if !ok {
 		return model.Node{}, false
 	}
-	inside, outside := where(sides, func(v float64) bool { return v > 0 }), where(sides, func(v float64) bool { return v < 0 })
+	inside, outside := cloud.Where(sides, func(v float64) bool { return v > 0 }), cloud.Where(sides, func(v float64) bool { return v < 0 })
 	// step returns the jump at a point beside the seam, from its own piece to the one across.
 	step := func(i int) float64 {
 		across := k
@@ -137,7 +109,7 @@ func (s *seams) peel(points []int, x, values linalg.Matrix, k int, forced bool) 
 	// Across a kink each side's own piece is the larger, or each the smaller.
 	count := len(level.Terms) / 2
 	beside := slices.Concat(cloud.Smallest(margins, inside, count), cloud.Smallest(margins, outside, count))
-	rises := where(beside, func(i int) bool { return step(i) > 0 })
+	rises := cloud.Where(beside, func(i int) bool { return step(i) > 0 })
 	if !forced && (len(rises) == 0 || len(rises) == len(beside)) {
 		return model.Node{}, false
 	}
@@ -146,7 +118,7 @@ func (s *seams) peel(points []int, x, values linalg.Matrix, k int, forced bool) 
 	for _, i := range cloud.Smallest(margins, cloud.Count(len(points)), count) {
 		s.doubt[points[i]] = step(i)
 	}
-	return sharp([]*poly.Polynomial{level, poly.Constant(x.Cols, 0)}, []model.Node{{Polynomial: s.pieces[k]}, s.arrange(choose(points, outside))}), true
+	return split(level, s.pieces[k], s.arrange(cloud.Choose(points, outside))), true
 }
 
 // separate returns the polynomial of lowest degree whose sign is each point's
@@ -167,7 +139,7 @@ func (s *seams) separate(x linalg.Matrix, sides []float64) (*poly.Polynomial, []
 		solver.Minimise(s.run, 60, 0.002)
 		if coefficients = solver.Parameters; slices.Min(h.margins) > 0 {
 			level := &poly.Polynomial{Frame: frame, Terms: terms, Coefficients: [][]float64{coefficients}}
-			tame(level)
+			tame(level, cloud.Overshoot(frame, x))
 			return level, h.margins, true
 		}
 	}
@@ -184,10 +156,10 @@ type hinge struct {
 
 func (h *hinge) Residuals(coefficients []float64) []float64 {
 	linalg.Gemv(linalg.Plain, 1, h.design, coefficients, 0, h.margins)
-	h.active = where(h.margins, func(margin float64) bool { return margin < 1 })
+	h.active = cloud.Where(h.margins, func(margin float64) bool { return margin < 1 })
 	residuals := make([]float64, len(h.active))
 	for j, i := range h.active {
-		residuals[j] = math.Abs(1 - h.margins[i])
+		residuals[j] = 1 - h.margins[i]
 	}
 	return residuals
 }

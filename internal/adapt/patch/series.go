@@ -37,6 +37,9 @@ type series struct {
 	pool        *parallel.Pool
 	basis       *linalg.Basis
 	terms       []poly.Term
+	norms       []float64 // of the terms' columns
+	offers      []int     // each term's place among all that were offered
+	offered     int
 	projections []float64 // of the targets on the columns of Q
 	residual    []float64 // of the rows, and then of the ridge's
 	ridge       float64
@@ -56,9 +59,8 @@ func (s *series) withRidge(ridge float64, count int) *series {
 	return s
 }
 
-// addTerms adds terms in the coordinates z. It returns the part of the targets
-// that each explains, or NaN for one that depends on earlier ones.
-func (s *series) addTerms(z linalg.Matrix, terms []poly.Term) []float64 {
+// addTerms adds terms in the coordinates z, less those that depend on earlier ones.
+func (s *series) addTerms(z linalg.Matrix, terms []poly.Term) {
 	defer s.Release(s.Mark())
 	block := linalg.View(len(s.residual), len(terms), s.Floats(len(s.residual)*len(terms)))
 	values := block.Slice(0, s.Len(), 0, len(terms))
@@ -71,11 +73,26 @@ func (s *series) addTerms(z linalg.Matrix, terms []poly.Term) []float64 {
 			penalties[len(s.terms)+j] = s.ridge * float64(term.Degree())
 		}
 	}
-	explained, before := slices.Repeat([]float64{math.NaN()}, len(terms)), len(s.projections)
-	for i, j := range s.addColumns(block) {
-		s.terms, explained[j] = append(s.terms, terms[j]), s.projections[before+i]
+	norms := make([]float64, len(terms))
+	for j := range norms {
+		norms[j] = math.Sqrt(kernel.Dot(block.Col(j), block.Col(j)))
 	}
-	return explained
+	for _, j := range s.addColumns(block) {
+		s.terms, s.norms, s.offers = append(s.terms, terms[j]), append(s.norms, norms[j]), append(s.offers, s.offered+j)
+	}
+	s.offered += len(terms)
+}
+
+// effects returns how much of the targets each term that was offered explains,
+// or NaN for one that was left out. A term's projection also holds chance
+// likeness to what later terms explain, and its coefficient is swollen where the
+// terms are nearly dependent, so the smaller of the two counts.
+func (s *series) effects() []float64 {
+	effects := slices.Repeat([]float64{math.NaN()}, s.offered)
+	for j, c := range s.coefficients(len(s.terms)) {
+		effects[s.offers[j]] = min(math.Abs(s.projections[j]), math.Abs(c)*s.norms[j])
+	}
+	return effects
 }
 
 // addColumns adds weighted columns, which it overwrites, and lists those that it kept.

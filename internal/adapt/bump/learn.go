@@ -1,0 +1,124 @@
+package bump
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Numbers of centres. The shapes are learned on all at once up to wholeCentres,
+// and beyond that on a few blocks.
+const (
+	wholeCentres = 1300
+	blockCentres = 720
+	mostBlocks   = 4
+)
+
+const (
+	mostSteps = 24
+	// longestStep is the most that one step changes a parameter, which is a logarithm.
+	longestStep = 2
+	// leastGain is the gain in the logarithm of the evidence, for each centre, that is worth a step.
+	leastGain = 1e-3
+)
+
+// A Design is the learned shapes, warps and ridge, which can be fitted to any samples.
+type Design struct{ parameters parameters }
+
+// Learn finds the design for one output by damped Newton steps, starting from
+// another design if one is given. The points must be distinct and in the order
+// of [cloud.Order].
+func Learn(run train.Run, s train.Samples, from Design, phase string) Design {
+	e := evidence{pool: run.Pool, blocks: trainingBlocks(s)}
+	p := from.parameters
+	cost := math.Inf(1)
+	if p != nil {
+		cost = e.cost(p)
+	}
+	if math.IsInf(cost, 1) {
+		p = start(s)
+		cost = e.cost(p)
+	}
+	progress, damping := run.Counter(phase, mostSteps), 0.0
+	for step := 0; step < mostSteps && !math.IsInf(cost, 1) && run.Context.Err() == nil; step++ {
+		gradient, curvature := e.derivatives(p)
+		before := cost
+		for range 4 {
+			trial, promise := newtonStep(p, gradient, curvature, damping)
+			if promise < leastGain*e.count || run.Context.Err() != nil {
+				break
+			}
+			if now := e.cost(trial); now < cost {
+				p, cost, damping = trial, now, damping/4
+				break
+			}
+			damping = max(4*damping, promise/8)
+		}
+		if progress(); before-cost < leastGain*e.count {
+			break
+		}
+	}
+	return Design{p}
+}
+
+// newtonStep returns where a damped step leads, and the fall in cost that its
+// slope promises. A parameter whose step is too long gets more damping of its own.
+func newtonStep(p parameters, gradient []float64, curvature linalg.Matrix, damping float64) (parameters, float64) {
+	shifts := slices.Repeat([]float64{damping}, len(p))
+	for range 50 {
+		system, step := curvature.Clone(), slices.Clone(gradient)
+		for k, shift := range shifts {
+			system.Col(k)[k] += shift
+		}
+		var factor linalg.Cholesky
+		ok := factor.Factor(nil, system)
+		if ok {
+			factor.Solve(nil, linalg.View(len(step), 1, step))
+		}
+		short := ok
+		for k, change := range step {
+			if !ok || math.Abs(change) > longestStep {
+				shifts[k], short = 2*shifts[k]+0.1, false
+			}
+		}
+		if short {
+			promise := kernel.Dot(step, gradient)
+			kernel.Sub(step, p, step)
+			return step, promise
+		}
+	}
+	return p, 0
+}
+
+// trainingBlocks returns all the points, or a few blocks of them: cells of
+// neighbours, and by turns even samples that see the long range too.
+func trainingBlocks(s train.Samples) []*system {
+	n, centres := s.X.Rows, countCentres(s)
+	if centres <= wholeCentres {
+		return []*system{newSystem(s)}
+	}
+	// Halving keeps each block a cell of the k-d order.
+	count := 2
+	for 2*count <= n && centres > blockCentres*count {
+		count *= 2
+	}
+	blocks := make([]*system, min(count, mostBlocks))
+	for k := range blocks {
+		var points []int
+		if k%2 == 1 {
+			for i := k; i < n; i += count {
+				points = append(points, i)
+			}
+		} else {
+			// The offset keeps the blocks out of like corners of their cells.
+			cell := k*count/len(blocks) + k%max(1, count/mostBlocks)
+			points = cloud.Count(n)[cell*n/count : (cell+1)*n/count]
+		}
+		blocks[k] = newSystem(s.Pick(points))
+	}
+	return blocks
+}

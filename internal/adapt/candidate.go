@@ -1,0 +1,62 @@
+package adapt
+
+import (
+	"math"
+	"sync"
+
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// A candidate is a model of the output, with its misses in scaled units.
+type candidate struct {
+	method string
+	node   model.Node
+	// misses are at single points left out, and onLevels is their size.
+	misses   []float64
+	onLevels float64
+	// between returns the misses at whole levels left out, for each axis of the
+	// grid. It may have to refit, so it is asked only where the answer matters.
+	between func() [][]float64
+	// tableShare is the share that its kind of model usually deserves on a table.
+	tableShare float64
+}
+
+// add enters a model of one view's samples as a candidate.
+func (s *search) add(v view, fitted train.Fitted, tableShare float64, between func() [][]float64) candidate {
+	c := candidate{method: v.method(fitted.Method), node: v.node(fitted.Root), misses: v.misses(fitted.Misses.Col(0)), tableShare: tableShare}
+	c.between = sync.OnceValue(func() [][]float64 {
+		axes := between()
+		for _, misses := range axes {
+			v.misses(misses)
+		}
+		return axes
+	})
+	c.onLevels = rms(s.points, c.misses)
+	s.candidates = append(s.candidates, c)
+	least := math.Inf(1)
+	for _, other := range s.candidates {
+		least = min(least, other.onLevels)
+	}
+	s.run.Report(train.Progress{Phase: "measuring errors", Error: least * s.errorUnit(s.output)})
+	return c
+}
+
+// error returns a candidate's error at points like the data, between levels too.
+func (s *search) error(c candidate) float64 { return withGaps(c.onLevels, s.gaps(c)) }
+
+// meets says whether the error that a candidate would claim is at most level.
+func (s *search) meets(c candidate, level float64) bool {
+	onLevels := c.onLevels * caution(c.misses)
+	return onLevels <= level && withGaps(onLevels, s.gaps(c)) <= level
+}
+
+// inUnits makes a candidate's node give the output in the user's units.
+func (s *search) inUnits(c candidate) model.Node {
+	mapped := model.Mapped{Inner: c.node}
+	if c.node.Mapped != nil {
+		mapped = *c.node.Mapped
+	}
+	mapped.Outputs, mapped.Bound = s.outputs[s.output:s.output+1], bound(s.usual.Y)
+	return model.Node{Mapped: &mapped}
+}

@@ -1,0 +1,80 @@
+package patch
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// powerLimits returns the highest safe power of each coordinate.
+func powerLimits(r rows, z linalg.Matrix) []int {
+	limits := make([]int, z.Cols)
+	for k := range limits {
+		limits[k] = highestPower
+		if levels := cloud.Levels(z.Col(k)[:r.N]); levels != nil {
+			limits[k] = min(highestPower, stablePower(levels)*min(2, r.Size()))
+		}
+	}
+	return limits
+}
+
+// stablePower returns the highest degree at which a fit to these levels cannot
+// swing between them. The samples cannot show such a swing, but the leverage of
+// the midpoints bounds it: it is the squared gain from errors at the levels.
+func stablePower(levels []float64) int {
+	const mostLeverage = 12
+	count := len(levels)
+	// The orthonormal polynomials of the levels, by Stieltjes' recurrence, at
+	// the levels and then at the midpoints.
+	z := slices.Clone(levels)
+	for i := 1; i < count; i++ {
+		z = append(z, (levels[i-1]+levels[i])/2)
+	}
+	before, current := make([]float64, len(z)), slices.Repeat([]float64{1 / math.Sqrt(float64(count))}, len(z))
+	leverage := make([]float64, count-1)
+	for power := range count - 1 {
+		kernel.MulAdd(leverage, current[count:], current[count:])
+		if slices.Max(leverage) > mostLeverage {
+			return max(1, power-1)
+		}
+		next := make([]float64, len(z))
+		kernel.Mul(next, z, current)
+		for _, earlier := range [][]float64{current, before} {
+			kernel.Axpy(next, -kernel.Dot(next[:count], earlier[:count]), earlier)
+		}
+		kernel.Affine(next, next, 1/math.Sqrt(kernel.Dot(next[:count], next[:count])), 0)
+		before, current = current, next
+	}
+	if kernel.MulAdd(leverage, current[count:], current[count:]); count > 2 && slices.Max(leverage) > mostLeverage {
+		return count - 2
+	}
+	return count - 1
+}
+
+// tame sets how far p may be extrapolated: until its terms have grown to a few
+// times their size on the data. Coefficients that decay fast reach far, and
+// all reach at least as far as new points like the data may fall.
+func tame(p *poly.Polynomial, overshoot float64) {
+	const growth = 4
+	if p.Degree() < 2 {
+		return
+	}
+	limit := growth * magnitude(p, 0)
+	for p.Reach = 1; p.Reach > 1e-4 && magnitude(p, p.Reach) > limit; {
+		p.Reach *= 0.7
+	}
+	p.Reach = max(p.Reach, overshoot)
+}
+
+// magnitude bounds how far p strays from its constant term, within a reach.
+func magnitude(p *poly.Polynomial, reach float64) (sum float64) {
+	rate := math.Acosh(1 + 2*reach)
+	for j, term := range p.Terms[1:] {
+		sum += math.Abs(p.Coefficients[0][1+j]) * math.Cosh(rate*float64(term.Degree()))
+	}
+	return sum
+}
