@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
 	"github.com/pounet/pounet/internal/linalg"
 )
 
@@ -22,15 +20,31 @@ func Gauss(n int) (nodes, weights []float64) {
 	}
 	cached, ok := gaussRules.Load(n)
 	if !ok {
-		fresh := &gaussRule{make([]float64, n), make([]float64, n)}
-		quad.Legendre{}.FixedLocations(fresh.nodes, fresh.weights, -1, 1)
-		if fresh.nodes[0] > 0 {
-			slices.Reverse(fresh.nodes) // the weights are symmetric
-		}
-		cached, _ = gaussRules.LoadOrStore(n, fresh)
+		cached, _ = gaussRules.LoadOrStore(n, newGaussRule(n))
 	}
 	rule := cached.(*gaussRule)
 	return rule.nodes, rule.weights
+}
+
+// newGaussRule finds the roots of a Legendre polynomial by Newton's method.
+// gonum's quad.Legendre will not do: in v0.17.0 its 26 weights sum to 1.979.
+func newGaussRule(n int) *gaussRule {
+	rule := &gaussRule{make([]float64, n), make([]float64, n)}
+	for i := range (n + 1) / 2 {
+		x, slope := math.Sin(math.Pi*float64(n-1-2*i)/float64(2*n+1)), 0.0
+		for range 6 {
+			value, previous := 1.0, 0.0
+			for k := 1.0; k <= float64(n); k++ {
+				value, previous = ((2*k-1)*x*value-(k-1)*previous)/k, value
+			}
+			slope = float64(n) * (previous - x*value) / ((1 - x) * (1 + x))
+			x -= value / slope
+		}
+		weight := 2 / ((1 - x) * (1 + x) * slope * slope)
+		rule.nodes[i], rule.nodes[n-1-i] = -x, x
+		rule.weights[i], rule.weights[n-1-i] = weight, weight
+	}
+	return rule
 }
 
 // Tensor returns the product of Gauss rules with counts[j] points on each free axis j,

@@ -16,6 +16,7 @@ type node struct{ at, weight float64 }
 type strip struct {
 	low, high     float64
 	before, after float64 // infinite if there is none near
+	travel        float64
 	count         int
 	estimate      float64 // of its measure, with count nodes
 }
@@ -66,9 +67,9 @@ func (s *sweep) newStrip(level int, part span) strip {
 	return p
 }
 
-// travel returns how far the ends of the sections move across a span, in box-lengths.
+// travel returns how far the ends of the sections move across a span, and grows reach to hold them.
 // A narrow span under a steep wall needs as many nodes as a wide one.
-func (s *sweep) travel(level int, u vec, part span) (travel float64) {
+func (s *sweep) travel(level int, u vec, part span, reach *span) (travel float64) {
 	st := &s.stages[level]
 	st.ends = st.ends[:0]
 	for step, share := range [...]float64{0.01, 0.5, 0.99} {
@@ -79,10 +80,11 @@ func (s *sweep) travel(level int, u vec, part span) (travel float64) {
 				moved = max(moved, math.Abs(section.low-st.ends[2*i]), math.Abs(section.high-st.ends[2*i+1]))
 			}
 		}
-		travel += moved / 2
+		travel += moved
 		st.ends = st.ends[:0]
 		for _, section := range inner {
 			st.ends = append(st.ends, section.low, section.high)
+			reach.low, reach.high = min(reach.low, section.low), max(reach.high, section.high)
 		}
 	}
 	return travel
@@ -93,27 +95,51 @@ func (s *sweep) travel(level int, u vec, part span) (travel float64) {
 func (s *sweep) nodes(level int, u vec) (nodes []node, measure float64) {
 	st, spans := &s.stages[level], s.spans(level, u)
 	st.nodes, st.strips = st.nodes[:0], st.strips[:0]
-	occupied, total := length(spans), 0.0
+	reach := span{low: 1, high: -1}
 	for _, part := range spans {
 		p := s.newStrip(level, part)
-		width, travel := part.high-part.low, s.travel(level, u, part)
-		share := max(width/occupied*p.stretch(), travel)
-		if s.target >= 0 {
-			share = max(share/float64(len(s.walls)), math.Hypot(width/2*p.stretch(), travel))
-		}
-		p.count = portion(s.counts[level], share)
-		if len(s.curved) == 0 {
-			p.count = max(p.count, level) + 1 // sections of planes raise the degree
-			st.add(&p)
-			continue
-		}
-		p.estimate = s.integrate(level, u, &p)
-		st.strips, total = append(st.strips, p), total+p.estimate
+		p.travel = s.travel(level, u, part, &reach)
+		st.strips = append(st.strips, p)
 	}
-	for _, p := range st.strips {
-		measure += s.refine(level, u, p, accuracy[s.top()][level]*total, 0)
+	s.share(level, length(spans), reach.high-reach.low)
+	total := 0.0
+	for i := range st.strips {
+		p := &st.strips[i]
+		if len(s.curved) > 0 {
+			p.estimate = s.integrate(level, u, p)
+			total += p.estimate
+		} else {
+			p.count = max(p.count, level+1) // sections of planes raise the degree
+			st.add(p)
+		}
+	}
+	if len(s.curved) > 0 {
+		for _, p := range st.strips {
+			measure += s.refine(level, u, p, accuracy[s.top()][level]*total, 0)
+		}
 	}
 	return st.nodes, measure
+}
+
+// share sets the counts of a level's strips, given their total width and the range that their sections cover.
+func (s *sweep) share(level int, occupied, reach float64) {
+	strips := s.stages[level].strips
+	steepness := func(p *strip) float64 { return min(p.travel/max(reach, roundOff), math.Pi/2) }
+	steep := 0.0
+	for i := range strips {
+		steep += steepness(&strips[i])
+	}
+	// Many steep walls share a budget, and refinement sees to those that need more.
+	budget := [...]float64{1: 2.5, 2: 1.6}[s.top()]
+	for i := range strips {
+		p := &strips[i]
+		width := (p.high - p.low) * p.stretch()
+		share := max(width/occupied, steepness(p)*min(1, budget/steep))
+		if s.target >= 0 {
+			share = max(width/occupied/float64(len(s.walls)), math.Hypot(width, p.travel)/2)
+		}
+		p.count = portion(s.counts[level], share)
+	}
 }
 
 func length(spans []span) (sum float64) {
@@ -221,8 +247,9 @@ func (s *sweep) collect(level int, u vec, weight float64) {
 	occupied := length(spans)
 	for _, part := range spans {
 		if s.target >= 0 {
-			u[slot] = part.low
-			s.samples = append(s.samples, sample{u, weight * part.area})
+			if u[slot] = part.low; part.area != 0 {
+				s.samples = append(s.samples, sample{u, weight * part.area})
+			}
 			continue
 		}
 		half := (part.high - part.low) / 2
