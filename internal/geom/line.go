@@ -1,0 +1,100 @@
+package geom
+
+import "math"
+
+// intervals returns the parts of the line through u that are in the shape.
+func (s *sweep) intervals(u vec) []span {
+	st, slot := &s.stages[0], s.order[0]
+	st.cuts, st.spans = st.cuts[:0], st.spans[:0]
+	for i := range s.walls {
+		if s.walls[i].seam {
+			continue
+		}
+		s.roots = s.walls[i].crossings(s.roots[:0], u, slot)
+		for _, t := range s.roots {
+			if math.Abs(t) < 1 {
+				st.addCut(cut{t, i, 1 << (i % 64)})
+			}
+		}
+	}
+	st.cuts = append(st.cuts, cut{at: 1, wall: -1})
+	from, open := cut{at: -1, wall: -1}, false
+	for _, to := range st.cuts {
+		u[slot] = (from.at + to.at) / 2
+		thin := false // an interval of round-off is neither a part nor a gap
+		for i := range s.walls {
+			value := s.walls[i].value(&u)
+			s.negative[i] = allCases(value < 0)
+			thin = thin || (i == from.wall || i == to.wall) && math.Abs(value) <= s.walls[i].slack
+		}
+		switch {
+		case thin:
+		case s.formula.eval(s.negative) == 0:
+			open = false
+		case open:
+			last := &st.spans[len(st.spans)-1]
+			last.high, last.mask = to.at, last.mask|to.mask
+		default:
+			st.spans, open = append(st.spans, span{low: from.at, high: to.at, mask: from.mask | to.mask}), true
+		}
+		from = to
+	}
+	return st.spans
+}
+
+// pierce returns the points at which the line through u meets the shape's boundary on the target.
+func (s *sweep) pierce(u vec) []span {
+	st, slot, target := &s.stages[0], s.order[0], &s.walls[s.target]
+	st.spans = st.spans[:0]
+	s.roots = target.crossings(s.roots[:0], u, slot)
+	for _, t := range s.roots {
+		u[slot] = t
+		_, gradient := target.eval(u)
+		// A curve that touches a side of the box may overstep it by round-off. A lone point may not be on it.
+		margin := target.slack / math.Abs(gradient[slot])
+		if s.top() == 0 {
+			margin = -margin
+		}
+		if !(math.Abs(t) <= 1+margin) || math.Abs(gradient[slot]) <= target.slack {
+			continue
+		}
+		sides, shared, mine := s.sides(u, gradient)
+		if sides == 0b00 || sides == 0b11 || !mine {
+			if shared { // the walls may part further along, so the span is not empty
+				st.spans = append(st.spans, span{low: t, high: t})
+			}
+			continue
+		}
+		for j := range s.axes {
+			gradient[j] /= s.half[j]
+		}
+		area := gradient.norm() / math.Abs(gradient[slot]) / s.half[slot]
+		if (sides == 0b10) != target.flipped {
+			area = -area
+		}
+		st.spans = append(st.spans, span{low: t, high: t, mask: 1 << (s.target % 64), area: area})
+	}
+	return st.spans
+}
+
+// sides returns whether the shape is on the target's negative side (bit 0) and positive side (bit 1) at a point of it.
+// Walls that run together there to round-off, as near a cusp, share the point, and the first of them owns it.
+func (s *sweep) sides(u, gradient vec) (sides uint64, shared, mine bool) {
+	mine = true
+	for i := range s.walls {
+		w := &s.walls[i]
+		if i == s.target {
+			s.negative[i] = 0b01
+			continue
+		}
+		value, other := w.eval(u)
+		s.negative[i] = allCases(value < 0)
+		ratio := other.dot(gradient) / gradient.dot(gradient)
+		if !w.seam && math.Abs(value) <= w.slack+math.Abs(ratio)*s.walls[s.target].slack &&
+			other.plus(-ratio, gradient).norm() < 1e-4*other.norm() {
+			s.negative[i] = 0b01 ^ allCases(ratio < 0)
+			shared, mine = true, mine && s.target < i
+		}
+	}
+	return s.formula.eval(s.negative) & 0b11, shared, mine
+}
