@@ -1,4 +1,3 @@
-// Package geom holds shapes, and the quadrature rules that cover them with no mesh.
 package geom
 
 import (

@@ -33,9 +33,9 @@ func (s *sweep) intervals(u vec) []span {
 			open = false
 		case open:
 			last := &st.spans[len(st.spans)-1]
-			last.high, last.mask = to.at, last.mask|to.mask
+			last.high, last.ends = to.at, last.ends|to.mask
 		default:
-			st.spans, open = append(st.spans, span{low: from.at, high: to.at, mask: from.mask | to.mask}), true
+			st.spans, open = append(st.spans, span{low: from.at, high: to.at, ends: from.mask | to.mask}), true
 		}
 		from = to
 	}
@@ -58,28 +58,30 @@ func (s *sweep) pierce(u vec) []span {
 		if !(math.Abs(t) <= 1+margin) || math.Abs(gradient[slot]) <= target.slack {
 			continue
 		}
-		sides, shared, mine := s.sides(u, gradient)
+		point := span{low: t, high: t, ends: 1 << (s.target % 64)}
+		sides, grazed, mine := s.sides(u, gradient)
 		if sides == 0b00 || sides == 0b11 || !mine {
-			if shared { // the walls may part further along, so the span is not empty
-				st.spans = append(st.spans, span{low: t, high: t})
+			if grazed { // further along, the target may own the boundary, so the span is not empty
+				st.spans = append(st.spans, point)
 			}
 			continue
 		}
 		for j := range s.axes {
 			gradient[j] /= s.half[j]
 		}
-		area := gradient.norm() / math.Abs(gradient[slot]) / s.half[slot]
+		point.area = gradient.norm() / math.Abs(gradient[slot]) / s.half[slot]
 		if (sides == 0b10) != target.flipped {
-			area = -area
+			point.area = -point.area
 		}
-		st.spans = append(st.spans, span{low: t, high: t, mask: 1 << (s.target % 64), area: area})
+		st.spans = append(st.spans, point)
 	}
 	return st.spans
 }
 
 // sides returns whether the shape is on the target's negative side (bit 0) and positive side (bit 1) at a point of it.
 // Walls that run together there to round-off, as near a cusp, share the point, and the first of them owns it.
-func (s *sweep) sides(u, gradient vec) (sides uint64, shared, mine bool) {
+// The point is grazed if one of them nearly does so.
+func (s *sweep) sides(u, gradient vec) (sides uint64, grazed, mine bool) {
 	mine = true
 	for i := range s.walls {
 		w := &s.walls[i]
@@ -90,11 +92,14 @@ func (s *sweep) sides(u, gradient vec) (sides uint64, shared, mine bool) {
 		value, other := w.eval(u)
 		s.negative[i] = allCases(value < 0)
 		ratio := other.dot(gradient) / gradient.dot(gradient)
-		if !w.seam && math.Abs(value) <= w.slack+math.Abs(ratio)*s.walls[s.target].slack &&
-			other.plus(-ratio, gradient).norm() < 1e-4*other.norm() {
-			s.negative[i] = 0b01 ^ allCases(ratio < 0)
-			shared, mine = true, mine && s.target < i
+		slack := w.slack + math.Abs(ratio)*s.walls[s.target].slack
+		if w.seam || math.Abs(value) > 1e6*slack || other.plus(-ratio, gradient).norm() >= 1e-3*other.norm() {
+			continue
+		}
+		grazed = true
+		if math.Abs(value) <= slack {
+			s.negative[i], mine = 0b01^allCases(ratio < 0), mine && s.target < i
 		}
 	}
-	return s.formula.eval(s.negative) & 0b11, shared, mine
+	return s.formula.eval(s.negative) & 0b11, grazed, mine
 }

@@ -112,7 +112,7 @@ func (sys *system) residuals(at vec) (r vec) {
 // converge runs Newton's method from a cube's centre, and gives up if it strays.
 func (sys *system) converge(c cube) (at vec, ok bool) {
 	in, at := sys.in, c.centre
-	for range 50 {
+	for iteration := range 50 {
 		r, step := sys.residuals(at), 1e-6*c.half
 		var jacobian [maxSlots]vec
 		for j, direction := range in.basis[:in.dim] {
@@ -120,14 +120,18 @@ func (sys *system) converge(c cube) (at vec, ok bool) {
 				jacobian[k][j] = (moved - r[k]) / step
 			}
 		}
-		move, miss := shortestSolution(jacobian[:in.dim], r)
+		rows := in.dim
+		if iteration < 2 {
+			rows = len(sys.walls) // first get onto the walls: off them, a gentle turn may seem far away
+		}
+		move, miss := shortestSolution(jacobian[:rows], r)
 		for j, direction := range in.basis[:in.dim] {
 			at = at.plus(-move[j], direction)
 		}
 		switch {
 		case !(at.minus(c.centre).reach() < 4*c.half):
 			return at, false
-		case move.reach() < 1e-12:
+		case move.reach() < 1e-12 && rows == in.dim:
 			return at, miss < 1e-9
 		}
 	}

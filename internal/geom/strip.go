@@ -53,7 +53,7 @@ func (s *sweep) newStrip(level int, part span) strip {
 	grain := 2 * s.grain[s.order[level]]
 	for _, b := range s.stages[level].branches {
 		switch {
-		case b.mask&^part.mask != 0:
+		case b.mask&^part.sides != 0:
 		case math.Abs(b.at-p.low) <= grain:
 			p.before = p.low
 		case math.Abs(b.at-p.high) <= grain:
@@ -208,7 +208,8 @@ func (s *sweep) integrate(level int, u vec, p *strip) (sum float64) {
 			_, section = s.nodes(level-1, u)
 		} else {
 			for _, part := range s.spans(0, u) {
-				section += (part.high - part.low + math.Abs(part.area)) * lean((part.low+part.high)/2)
+				mean := (lean(part.low) + 4*lean((part.low+part.high)/2) + lean(part.high)) / 6 // exact, by Simpson's rule
+				section += (part.high - part.low + math.Abs(part.area)) * mean
 			}
 		}
 		sum += n.weight * lean(n.at) * section

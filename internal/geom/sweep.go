@@ -2,8 +2,11 @@ package geom
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A sweep integrates over a cell one slot at a time, after R. Saye's dimension reduction.
@@ -44,12 +47,12 @@ type cut struct {
 	mask uint64
 }
 
-// A span is a range of a slot over which sections are not empty, with a mask of the walls that bound them.
+// A span is a range of a slot over which sections are not empty, with masks of the walls at its ends and around those sections.
 // Where a line meets a surface, it is a point with the area of surface over a unit of base, signed as a sample's weight.
 type span struct {
-	low, high float64
-	mask      uint64
-	area      float64
+	low, high   float64
+	ends, sides uint64
+	area        float64
 }
 
 var sweeps = sync.Pool{New: func() any { return new(sweep) }}
@@ -57,7 +60,7 @@ var sweeps = sync.Pool{New: func() any { return new(sweep) }}
 // newSweep prepares a cell that is not wide. The caller releases it.
 func newSweep(c *cell) *sweep {
 	s := sweeps.Get().(*sweep)
-	s.frame, s.formula, s.target = newFrame(c.box, c.axes), c.formula, -1
+	s.frame, s.target = newFrame(c.box, c.axes), -1
 	s.walls, s.curved = s.walls[:0], s.curved[:0]
 	literals := make([]*formula, len(c.pieces))
 	for i, p := range c.pieces {
@@ -87,6 +90,11 @@ func (s *sweep) addWall(p piece) *formula {
 	}
 	if w.curved {
 		s.curved = append(s.curved, len(s.walls))
+	}
+	if w.series != nil {
+		// Events that differ by no more than a series' own error are one event.
+		blur := 4 * w.slack / floats.Norm(w.series.terms[1:], math.Inf(1))
+		s.grain = s.grain.plus(min(blur, 1e-9), vec{1, 1, 1})
 	}
 	s.walls = append(s.walls, w)
 	return &formula{face: len(s.walls) - 1}
@@ -148,11 +156,11 @@ func (s *sweep) spans(level int, u vec) []span {
 		}
 		u[slot] = (from.at + to.at) / 2
 		if inner := s.spans(level-1, u); len(inner) > 0 {
-			mask := from.mask | to.mask
-			for _, part := range inner {
-				mask |= part.mask
+			part := span{low: from.at, high: to.at, ends: from.mask | to.mask}
+			for _, section := range inner {
+				part.sides |= section.ends | section.sides
 			}
-			st.spans = append(st.spans, span{low: from.at, high: to.at, mask: mask})
+			st.spans = append(st.spans, part)
 		}
 		from = to
 	}
