@@ -17,6 +17,8 @@ const (
 // chunk returns how many points n best evaluates at once.
 func (n Node) chunk(space *jet.Space) int {
 	switch {
+	case n.Formula != nil && len(n.Formula.Fields) > 0:
+		return n.Formula.Fields[0].Node.chunk(space)
 	case n.Mapped != nil:
 		return n.Mapped.Inner.chunk(space)
 	case n.Tiles != nil, n.Blend != nil && len(n.Blend.Parts) <= 8:

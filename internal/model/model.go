@@ -19,7 +19,9 @@ type Model struct {
 	// Fields give the outputs, in order.
 	Fields  []Field  `json:"fields"`
 	Spreads []Spread `json:"spreads"` // one for each output
-	Cover   Cover    `json:"cover"`
+	// A fit has a Cover, and a solution a Domain.
+	Cover  Cover   `json:"cover,omitzero"`
+	Domain *Domain `json:"domain,omitempty"`
 
 	orders [3]order
 }
@@ -74,6 +76,9 @@ func (m *Model) Check() error {
 			return err
 		}
 	}
+	if m.Domain != nil {
+		return m.Domain.check(m.Inputs)
+	}
 	return m.Cover.check(m.Inputs)
 }
 
@@ -109,8 +114,8 @@ func (m *Model) derivatives(o *order, dst, x []float64, start, end int) {
 	}
 }
 
-// coordinates returns the jets of a batch of points. Those that are not finite
-// are replaced by zeros, and void is NaN for them and 0 for the rest.
+// coordinates returns the jets of a batch of points. Those that are not finite,
+// or outside the domain, are replaced, and void is NaN for them and 0 for the rest.
 func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, void []float64) {
 	points, void = b.NewMatrix(m.Inputs), b.Floats(b.N)
 	clear(void)
@@ -124,6 +129,9 @@ func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, voi
 			column[i] = v
 		}
 		b.Seed(column, j)
+	}
+	if m.Domain != nil {
+		m.Domain.admit(b, points, void)
 	}
 	return points, void
 }

@@ -21,6 +21,7 @@ type Node struct {
 	Bumps      *Bumps           `json:"bumps,omitempty"`
 	Tiles      *Tiles           `json:"tiles,omitempty"`
 	Mapped     *Mapped          `json:"mapped,omitempty"`
+	Formula    *Formula         `json:"formula,omitempty"`
 	Network    *network.Network `json:"network,omitempty"`
 }
 
@@ -50,6 +51,8 @@ func (n Node) kind() kind {
 		return n.Tiles
 	case n.Mapped != nil:
 		return n.Mapped
+	case n.Formula != nil:
+		return n.Formula
 	case n.Network != nil:
 		return n.Network
 	}
@@ -76,6 +79,8 @@ func (n Node) Parts() int {
 	switch {
 	case n.Mapped != nil:
 		return n.Mapped.Inner.Parts()
+	case n.Formula != nil:
+		return n.Formula.sum(Node.Parts)
 	case n.Front != nil:
 		return n.Front.parts()
 	case n.Bumps != nil:

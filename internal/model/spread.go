@@ -78,12 +78,14 @@ func (c Cover) distance(point, scaled []float64) float64 {
 	return nearest
 }
 
-// Outside returns how many of the points are finite and outside the data.
+// Outside returns how many of the points are finite and outside the data or the domain.
 func (m *Model) Outside(x []float64) (count int) {
+	if m.Domain != nil {
+		return m.outsideDomain(x)
+	}
 	scaled := make([]float64, m.Inputs)
 	for point := range slices.Chunk(x, m.Inputs) {
-		finite := !slices.ContainsFunc(point, func(v float64) bool { return math.IsNaN(v - v) })
-		if finite && m.Cover.distance(point, scaled) > 0 {
+		if finite(point) && m.Cover.distance(point, scaled) > 0 {
 			count++
 		}
 	}
@@ -102,7 +104,9 @@ func (m *Model) Std(pool *parallel.Pool, dst, x []float64) {
 			spread.Local.Eval(b, local, points)
 			for i, std := range local.Col(0) {
 				point, result := x[(lo+i)*m.Inputs:][:m.Inputs], &dst[(lo+i)*len(m.Spreads)+j]
-				std = math.Hypot(std, spread.Far*m.Cover.distance(point, scaled))
+				if m.Domain == nil {
+					std = math.Hypot(std, spread.Far*m.Cover.distance(point, scaled))
+				}
 				for _, gap := range spread.Gaps {
 					std = math.Hypot(std, gap.at(point))
 				}

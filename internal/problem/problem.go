@@ -4,6 +4,7 @@
 package problem
 
 import (
+	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/linalg"
 )
@@ -37,6 +38,11 @@ type Problem struct {
 	// Features are flat boxes along which the solution may not be smooth: corners
 	// of the shape, limits of conditions, and jumps or kinks in given functions.
 	Features []geom.Box
+	// Soft has the Source of each condition that stayed soft under hard constraints.
+	Soft []string
+
+	*system
+	fluxes []*Residual
 }
 
 // A Coordinate is one axis of the domain.
@@ -84,6 +90,12 @@ type Place struct {
 	At map[int]float64
 	// OnBoundary restricts it to the spatial boundary, less periodic faces.
 	OnBoundary bool
+
+	system  *system
+	site    site
+	surface *region   // the shape that it lies on, if one is named
+	where   expr.Node // the test that its points pass
+	filter  *expr.Program
 }
 
 // Observations are measured values of one of the outputs.
@@ -114,6 +126,12 @@ type Residual struct {
 	Scalars []int
 	// Linear says that its partial derivatives depend on no slot and no scalar.
 	Linear bool
+
+	system   *system
+	site     site
+	node     expr.Node
+	inputs   []input
+	variants []variant // one for each material, or one for all
 }
 
 // Arguments are where a residual is evaluated: a row for each point.

@@ -1,0 +1,97 @@
+package model
+
+import (
+	"errors"
+
+	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// A Formula computes its outputs from the inputs and from the outputs of other
+// nodes. It is how a solution gives G + D·N, a stress, or the choice of a material.
+type Formula struct {
+	Fields []Field `json:"fields"`
+	// Program takes the inputs, and then the outputs of each field.
+	Program *expr.Program `json:"program"`
+	Tables  Tables        `json:"tables,omitempty"`
+}
+
+// Tables are the functions that a formula calls.
+type Tables []Table
+
+// A Table is a node with one output, and inputs of its own.
+type Table struct {
+	Inputs int  `json:"inputs"`
+	Node   Node `json:"node"`
+}
+
+// Eval implements [expr.Tables].
+func (t Tables) Eval(table int, b jet.Batch, y, x linalg.Matrix) { t[table].Node.Eval(b, y, x) }
+
+// CheckProgram reports whether the tables are sound, and with them a program of
+// so many inputs and outputs.
+func (t Tables) CheckProgram(program *expr.Program, inputs, outputs int) error {
+	var arities []int
+	for _, table := range t {
+		if table.Inputs < 1 || table.Inputs > expr.MaxTableInputs {
+			return errors.New("a table has a wrong number of inputs")
+		}
+		if err := table.Node.Check(table.Inputs, 1); err != nil {
+			return err
+		}
+		arities = append(arities, table.Inputs)
+	}
+	return program.Check(inputs, outputs, arities)
+}
+
+// Check implements kind.
+func (n *Formula) Check(inputs, outputs int) error {
+	const mostOutputs = 1 << 14
+	width := inputs
+	for _, field := range n.Fields {
+		if field.Outputs < 1 || field.Outputs > mostOutputs-width {
+			return errors.New("a formula's field has a wrong number of outputs")
+		}
+		if err := field.Node.Check(inputs, field.Outputs); err != nil {
+			return err
+		}
+		width += field.Outputs
+	}
+	return n.Tables.CheckProgram(n.Program, width, outputs)
+}
+
+// Size implements kind.
+func (n *Formula) Size() int { return n.sum(Node.Size) }
+
+func (n *Formula) sum(count func(Node) int) (sum int) {
+	for _, field := range n.Fields {
+		sum += count(field.Node)
+	}
+	return sum
+}
+
+// Eval implements kind.
+func (n *Formula) Eval(b jet.Batch, y, x linalg.Matrix) {
+	defer b.Release(b.Mark())
+	inputs, next := b.NewMatrix(n.Program.Inputs), x.Cols
+	inputs.Columns(0, next).CopyFrom(x)
+	for _, field := range n.Fields {
+		field.Node.Eval(b, inputs.Columns(next, next+field.Outputs), x)
+		next += field.Outputs
+	}
+	n.Program.Eval(b, y, inputs, n.Tables)
+}
+
+// Output returns one of the model's outputs as a node, without its domain.
+func (m *Model) Output(output int) Node {
+	fields := m.Fields
+	for output >= fields[0].Outputs {
+		output, fields = output-fields[0].Outputs, fields[1:]
+	}
+	if fields[0].Outputs == 1 {
+		return fields[0].Node
+	}
+	pick := &expr.Program{Inputs: m.Inputs + fields[0].Outputs, Results: []int{m.Inputs + output}}
+	return Node{Formula: &Formula{Fields: fields[:1], Program: pick}}
+}

@@ -1,0 +1,195 @@
+package problem
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pounet/pounet/internal/expr"
+)
+
+// A diff is the derivative of inner along an axis.
+type diff struct {
+	inner expr.Node
+	axis  int
+}
+
+// derive returns the derivative along an axis, for the token at a site.
+func (c *compiler) derive(n expr.Node, axis int, at site) expr.Node {
+	if c.g.Uses(c.expand(n), normalClass) && c.spec.Shape != "" && c.axes[axis].Role == Space {
+		at.fail("the normal of a shape cannot be differentiated; take derivatives first, and then multiply by normal(...)")
+	}
+	expanded := c.along[axis](c.expand(n))
+	c.checkSize(at)
+	if c.g.Uses(expanded, excessClass) {
+		at.fail("this is a derivative beyond the fourth order, which is the limit; add an unknown for a lower derivative")
+	}
+	if _, bare := c.slots[n]; bare || !c.g.Uses(n, slotClass|testClass|diffClass) {
+		return expanded
+	}
+	d := diff{n, axis}
+	if _, known := c.diffNodes[d]; !known {
+		v := c.g.Variable(diffClass)
+		c.diffNodes[d], c.diffs[v], c.expansions[v] = v, d, expanded
+	}
+	return c.diffNodes[d]
+}
+
+// alongNormal returns a derivative along the outward normal, which it holds constant.
+func (c *compiler) alongNormal(n expr.Node, order int, at site) expr.Node {
+	if order == 0 {
+		return n
+	}
+	sum := expr.Zero
+	for _, axis := range c.space {
+		sum = c.g.Add(sum, c.g.Mul(c.normals[axis], c.alongNormal(c.expand(c.derive(n, axis, at)), order-1, at)))
+	}
+	return sum
+}
+
+func (r *reader) primed(s *expr.Syntax) value {
+	var axes []int
+	for axis, coordinate := range r.axes {
+		if coordinate.Role != Sweep {
+			axes = append(axes, axis)
+		}
+	}
+	if len(axes) != 1 {
+		r.token(s).fail("a prime needs a problem with one coordinate; write %s_%s", s.Text, strings.Repeat(r.axes[0].Name, int(s.Value)))
+	}
+	n := r.scalar(&expr.Syntax{Kind: expr.Name, Span: s.Span, Text: s.Text})
+	for range int(s.Value) {
+		n = r.derive(n, axes[0], r.token(s))
+	}
+	return number(n)
+}
+
+// normalAxis stands for the n in u_n.
+const normalAxis = -1
+
+// subscripted reads a name such as u_xxt, if it starts with a declared one.
+func (r *reader) subscripted(s *expr.Syntax) (v value, found bool) {
+	base := ""
+	for cut := len(s.Text) - 1; cut > 0; cut-- {
+		if s.Text[cut] != '_' || r.names[s.Text[:cut]] == nil {
+			continue
+		}
+		base = s.Text[:cut]
+		axes, valid := r.subscripts(s.Text[cut+1:], 2*maxOrder)
+		if !valid || len(axes) == 0 {
+			continue
+		}
+		n, normals := r.scalar(&expr.Syntax{Kind: expr.Name, Span: s.Span, Text: base}), 0
+		if !r.g.Uses(n, anyClass&^scalarClass) || slices.Contains(r.coordinates, n) {
+			return v, false // k_x is a slip for a name, sooner than a way to write 0
+		}
+		for _, axis := range axes {
+			if axis == normalAxis {
+				normals++
+			} else {
+				n = r.derive(n, axis, r.token(s))
+			}
+		}
+		if normals > 0 && len(r.space) == 0 || normals > maxOrder {
+			r.token(s).fail("a derivative along the normal needs a coordinate of space, and is at most of the fourth order")
+		}
+		return number(r.alongNormal(n, normals, r.token(s))), true
+	}
+	if slices.Contains(r.spec.Unknowns, base) {
+		var names []string
+		for _, axis := range r.axes {
+			names = append(names, axis.Name)
+		}
+		r.text.at(expr.Span{Start: s.Start + len(base) + 1, End: s.End}).fail(
+			"unknown name %q: a derivative of %s lists up to four coordinates, and those of [domain] are %s", s.Text, base, strings.Join(names, ", "))
+	}
+	return v, false
+}
+
+// subscripts splits text into at most so many coordinates, the longest names first.
+func (r *reader) subscripts(text string, most int) (axes []int, valid bool) {
+	for length := len(text); length > 0 && most > 0; length-- {
+		axis := slices.IndexFunc(r.axes, func(c Coordinate) bool { return c.Name == text[:length] })
+		if axis == normalAxis && text[:length] != "n" {
+			continue
+		}
+		if rest, valid := r.subscripts(text[length:], most-1); valid {
+			return append([]int{axis}, rest...), true
+		}
+	}
+	return nil, text == ""
+}
+
+func (r *reader) diff(s *expr.Syntax) value {
+	n, axis, order := r.scalar(s.Args[0]), r.axis(r.whole(s.Args[1])), 1.0
+	if len(s.Args) == 3 {
+		if s.Args[2].Kind == expr.Name && slices.ContainsFunc(r.axes, func(c Coordinate) bool { return c.Name == s.Args[2].Text }) {
+			r.token(s.Args[2]).fail("the third argument of diff is an order; for a mixed derivative, nest one diff in another")
+		}
+		if order = r.constant(s.Args[2]); order != math.Trunc(order) || order < 0 || order > maxOrder {
+			r.whole(s.Args[2]).fail("the order of a derivative is a whole number, up to %d", maxOrder)
+		}
+	}
+	for range int(order) {
+		n = r.derive(n, axis, r.token(s))
+	}
+	return number(n)
+}
+
+// needSpace checks that an operator has a meaning in this problem.
+func (r *reader) needSpace(s *expr.Syntax) {
+	if len(r.space) == 0 {
+		r.token(s).fail("%s acts in space, and this problem has no coordinate of space", s.Text)
+	}
+	for _, axis := range r.space {
+		if name := r.axes[axis].Name; r.spec.Geometry == "" && (name == "r" || name == "theta") {
+			r.token(s).fail(`%s is ambiguous with a coordinate named %s: add geometry = "cylindrical", "spherical" or "cartesian"`, s.Text, name)
+		}
+	}
+}
+
+func (r *reader) grad(s *expr.Syntax) value {
+	r.needSpace(s)
+	n, v := r.scalar(s.Args[0]), value{vector: true}
+	for _, axis := range r.space {
+		v.parts = append(v.parts, r.derive(n, axis, r.token(s)))
+	}
+	return v
+}
+
+func (r *reader) divergence(s *expr.Syntax, components []expr.Node) value {
+	r.needSpace(s)
+	sum := expr.Zero
+	for i, axis := range r.space {
+		sum = r.g.Add(sum, r.derive(components[i], axis, r.token(s)))
+		if axis == r.radius {
+			sum = r.g.Add(sum, r.g.Div(r.g.Scale(float64(r.curvature), components[i]), r.coordinates[axis]))
+		}
+	}
+	return number(sum)
+}
+
+func (r *reader) integral(s *expr.Syntax) value {
+	for _, axis := range r.axes {
+		if axis.Role != Space {
+			r.token(s).fail("integral gives one number over space, so it cannot be used with a coordinate of time or a sweep, such as %s", axis.Name)
+		}
+	}
+	r.needSpace(s)
+	in := &statement{site: r.whole(s), node: r.expand(r.scalar(s.Args[0]))}
+	if len(s.Args) == 2 {
+		if s.Args[1].Kind != expr.Place {
+			r.whole(s.Args[1]).fail("the second argument of integral is a place, as in integral(u_n, on boundary)")
+		}
+		in.place = r.place(s.Args[1])
+	}
+	n := r.withNormals(in.node, in.place, in.site)
+	if r.radius >= 0 { // 2πr or 4πr²
+		power := float64(r.curvature)
+		n = r.g.Mul(n, r.g.Scale(2*math.Pi*power, r.g.Pow(r.coordinates[r.radius], r.g.Const(power))))
+	}
+	in.node = n
+	v := r.g.Variable(integralClass)
+	r.integrals[v] = in
+	return number(v)
+}

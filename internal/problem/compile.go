@@ -1,0 +1,198 @@
+package problem
+
+import (
+	"slices"
+
+	"github.com/pounet/pounet/internal/expr"
+)
+
+// A statement is an expression with the text that it came from and, for a
+// condition or an integrand, its place.
+type statement struct {
+	site  site
+	node  expr.Node
+	place *Place
+}
+
+// A compiler holds what is needed only until the problem is built.
+type compiler struct {
+	*system
+	spec    Spec
+	options Options
+
+	names, shapes map[string]*declaration
+	entered       []string // the declarations being worked out
+	bounded       bool     // the coordinates have their ranges
+	curvature     int
+
+	testNodes        map[expr.Node]expr.Node
+	diffNodes        map[diff]expr.Node
+	diffs            map[expr.Node]diff
+	expansions       map[expr.Node]expr.Node
+	expand           expr.Map // replaces diffs by their expansions
+	fluxOf, smoothOf map[expr.Node]expr.Node
+	integrals        map[expr.Node]*statement
+
+	// Equations keep their diffs. All else is expanded.
+	equations, conditions, totals, outputs []statement
+	guesses                                []*statement
+	orders                                 []int // the highest of each field in the equations
+	// harden takes an expression in the unknowns to one in the fields that are solved for.
+	harden expr.Map
+}
+
+// Compile checks a problem and prepares it for solving. An error shows the file,
+// the line and the token at fault.
+func Compile(spec Spec, options Options) (p *Problem, err error) {
+	defer catch(&err)
+	c := newCompiler(spec, options)
+	c.checkCounts()
+	c.declareNames()
+	c.assignRoles()
+	c.readGeometry()
+	c.loadTables()
+	c.readBounds()
+	c.readShapes()
+	c.readStatements()
+	c.readOutputs()
+	c.readGuesses()
+
+	built := &Problem{Coordinates: c.axes, Fields: slices.Clone(spec.Unknowns), system: c.system}
+	c.readParameters(built)
+	c.checkUse()
+	c.division = c.divide(built, c.domainShape(), map[expr.Node]expr.Node{})
+	c.findFeatures(built)
+	if options.Hard {
+		c.makeHard(built)
+	}
+	c.build(built)
+	c.g.Lift()
+	c.readData(built)
+	return built, nil
+}
+
+func newCompiler(spec Spec, options Options) *compiler {
+	c := &compiler{
+		system: newSystem(), spec: spec, options: options,
+		names: map[string]*declaration{}, shapes: map[string]*declaration{},
+		testNodes: map[expr.Node]expr.Node{}, diffNodes: map[diff]expr.Node{}, diffs: map[expr.Node]diff{},
+		expansions: map[expr.Node]expr.Node{}, fluxOf: map[expr.Node]expr.Node{}, smoothOf: map[expr.Node]expr.Node{},
+		integrals: map[expr.Node]*statement{}, harden: func(n expr.Node) expr.Node { return n },
+	}
+	c.expand = c.g.Substitution(diffClass, func(v expr.Node) expr.Node { return c.expansions[v] })
+	return c
+}
+
+func (c *compiler) readStatements() {
+	for _, e := range c.spec.Define { // even those that nothing uses
+		c.meaning(c.names[e.Name], site{})
+	}
+	for i, text := range c.spec.Equations {
+		s := c.statement(c.item("equations", i, text))
+		if s.place != nil {
+			s.place.site.fail("an equation holds in the whole domain; one with a place belongs in conditions")
+		}
+		if c.withNormals(c.expand(s.node), nil, s.site); c.isNumber(c.expand(s.node)) {
+			c.totals = append(c.totals, statement{site: s.site, node: c.expand(s.node)})
+		} else {
+			c.equations = append(c.equations, s)
+		}
+	}
+	for i, text := range c.spec.Conditions {
+		s := c.statement(c.item("conditions", i, text))
+		switch s.node = c.withNormals(c.expand(s.node), s.place, s.site); {
+		case c.isNumber(s.node):
+			c.totals = append(c.totals, s)
+		case s.place == nil:
+			s.site.at(expr.Span{Start: s.site.End, End: s.site.End}).fail(
+				"this condition needs a place, such as on boundary or at %s = %v", c.axes[0].Name, c.axes[0].Low)
+		default:
+			c.conditions = append(c.conditions, s)
+		}
+	}
+}
+
+func (c *compiler) isNumber(n expr.Node) bool { return !c.g.Uses(n, anyClass&^scalarClass) }
+
+func (c *compiler) statement(text site) statement {
+	r := c.reader(text)
+	equation, place, err := expr.ParseEquation(text.text)
+	r.check(err)
+	s := statement{site: text, node: c.g.Sub(r.scalar(equation.Args[0]), r.scalar(equation.Args[1]))}
+	if place != nil {
+		s.place = r.place(place)
+	}
+	if c.checkSize(text); !c.g.Uses(c.expand(s.node), solvedClass) {
+		r.whole(equation).fail("this has no unknown in it, or they all cancel")
+	}
+	return s
+}
+
+func (c *compiler) readOutputs() {
+	for field, name := range c.spec.Unknowns {
+		c.outputs = append(c.outputs, statement{site: c.item("unknowns", field, name), node: c.field(field)})
+	}
+	for _, e := range c.spec.Outputs {
+		_, at := c.entry("outputs", e)
+		r, tree := c.parse(at)
+		c.outputs = append(c.outputs, statement{site: at, node: c.withNormals(c.expand(r.scalar(tree)), nil, at)})
+	}
+}
+
+func (c *compiler) readGuesses() {
+	c.guesses = make([]*statement, len(c.spec.Unknowns))
+	for _, e := range c.spec.Guess {
+		name, at := c.entry("guess", e)
+		field := slices.Index(c.spec.Unknowns, e.Name)
+		if field < 0 {
+			name.fail("%q is not an unknown%s", e.Name, offer(e.Name, c.spec.Unknowns))
+		}
+		r, tree := c.parse(at)
+		n := c.expand(r.scalar(tree))
+		if c.g.Uses(n, slotClass|integralClass|normalClass) {
+			at.fail("a guess is a function of the coordinates, with no unknown in it")
+		}
+		c.guesses[field] = &statement{site: at, node: n}
+	}
+}
+
+func (c *compiler) readParameters(p *Problem) {
+	for _, e := range c.spec.Parameters {
+		_, at := c.entry("parameters", e)
+		p.Parameters = append(p.Parameters, Parameter{e.Name, c.constantText(at)})
+	}
+}
+
+// used returns the expressions of the statements, and of the integrals within them.
+func (c *compiler) used(lists ...[]statement) (nodes []expr.Node) {
+	for _, s := range slices.Concat(lists...) {
+		nodes = append(nodes, c.expand(s.node))
+	}
+	seen := map[expr.Node]bool{}
+	for i := 0; i < len(nodes); i++ {
+		for _, v := range c.g.Variables(integralClass, nodes[i]) {
+			if !seen[v] {
+				seen[v], nodes = true, append(nodes, c.integrals[v].node)
+			}
+		}
+	}
+	return nodes
+}
+
+// checkUse finds the fields' orders, and refuses what nothing determines.
+func (c *compiler) checkUse() {
+	c.orders = slices.Repeat([]int{-1}, len(c.spec.Unknowns))
+	for _, v := range c.g.Variables(slotClass, c.used(c.equations)...) {
+		slot := c.slots[v]
+		c.orders[slot.Field] = max(c.orders[slot.Field], slot.order())
+	}
+	if field := slices.Index(c.orders, -1); field >= 0 {
+		c.outputs[field].site.fail("many solutions: %s is in no equation, so nothing determines it", c.spec.Unknowns[field])
+	}
+	parameters := c.g.Variables(parameterClass, c.used(c.equations, c.conditions, c.totals)...)
+	for i, e := range c.spec.Parameters {
+		if name, _ := c.entry("parameters", e); !slices.Contains(parameters, c.scalars[i]) {
+			name.fail("many solutions: the parameter %s is in no equation or condition, so nothing determines it", e.Name)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package problem
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pounet/pounet/internal/expr"
+)
+
+// forms gives the use of each function that is not a plain one of one number.
+var forms = map[string]struct {
+	least, most int
+	usage       string
+}{
+	"abs":      {1, 1, "abs(a)"},
+	"atan2":    {2, 2, "atan2(y, x)"},
+	"min":      {2, maxEntries, "min(a, b, ...)"},
+	"max":      {2, maxEntries, "max(a, b, ...)"},
+	"if":       {3, 3, "if(test, a, b)"},
+	"inside":   {1, 1, "inside(SHAPE)"},
+	"diff":     {2, 3, "diff(u, x) or diff(u, x, 2)"},
+	"grad":     {1, 1, "grad(u)"},
+	"div":      {1, 1, "div(vector)"},
+	"lap":      {1, 1, "lap(u)"},
+	"dot":      {2, 2, "dot(vector, vector)"},
+	"normal":   {1, 1, "normal(x)"},
+	"integral": {1, 2, "integral(u) or integral(u, on NAME)"},
+}
+
+var (
+	elementary = expr.Functions()
+	// synonyms are what other systems call our functions, and the like.
+	synonyms = map[string]string{
+		"ln": "log(x)", "log10": "log(x)/log(10)", "pow": "x^p", "sech": "1/cosh(x)", "erfc": "1 - erf(x)", "sign": "if(x < 0, -1, 1)",
+		"heaviside": "if(x < 0, 0, 1)", "laplacian": "lap(u)", "laplace": "lap(u)", "gradient": "grad(u)", "d": "diff(u, x)", "D": "diff(u, x)",
+		"arcsin": "asin(x)", "arccos": "acos(x)", "arctan": "atan(x)", "int": "integral(u)",
+	}
+)
+
+func (r *reader) functionNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(forms)), maps.Keys(elementary))
+	for _, table := range r.tableNotes {
+		names = append(names, table.name)
+	}
+	return names
+}
+
+func (r *reader) countArguments(s *expr.Syntax, least, most int, usage string) {
+	if len(s.Args) < least || len(s.Args) > most {
+		r.token(s).fail("%s has the wrong number of arguments; write %s", s.Text, usage)
+	}
+}
+
+func (r *reader) call(s *expr.Syntax) value {
+	if table := slices.IndexFunc(r.tableNotes, func(t tableNote) bool { return t.name == s.Text }); table >= 0 {
+		return r.callTable(s, table)
+	}
+	if op, known := elementary[s.Text]; known {
+		r.countArguments(s, 1, 1, s.Text+"(a)")
+		return number(r.g.Apply(op, r.scalar(s.Args[0])))
+	}
+	form, known := forms[s.Text]
+	if !known {
+		r.refuseCall(s)
+	}
+	r.countArguments(s, form.least, form.most, form.usage)
+	switch first := s.Args[0]; s.Text {
+	case "abs":
+		return number(r.g.Abs(r.scalar(first)))
+	case "atan2":
+		return number(r.g.Atan2(r.scalar(first), r.scalar(s.Args[1])))
+	case "min":
+		return r.fold(s.Args, r.g.Min)
+	case "max":
+		return r.fold(s.Args, r.g.Max)
+	case "if":
+		return r.choice(s)
+	case "inside":
+		return truth(r.inside(r.shape(first)))
+	case "diff":
+		return r.diff(s)
+	case "grad":
+		return r.grad(s)
+	case "div":
+		return r.divergence(s, r.vector(first))
+	case "lap":
+		return r.divergence(s, r.grad(s).parts)
+	case "dot":
+		return number(r.dot(r.vector(first), r.vector(s.Args[1])))
+	case "normal":
+		axis := r.axis(r.whole(first))
+		if r.axes[axis].Role != Space {
+			r.token(first).fail("the normal has components in space only")
+		}
+		return number(r.normals[axis])
+	}
+	return r.integral(s)
+}
+
+func (r *reader) refuseCall(s *expr.Syntax) {
+	at := r.token(s)
+	switch d := r.names[s.Text]; {
+	case slices.Contains(r.spec.Unknowns, s.Text):
+		at.fail("%s is an unknown, and takes no arguments: write %[1]s alone, or a condition such as %[1]s = 0 at %s = 0", s.Text, r.axes[0].Name)
+	case d != nil:
+		at.fail("%s is %s, and not a function; for a product, write %[1]s*(...)", s.Text, d.kind)
+	case synonyms[s.Text] != "":
+		at.fail("unknown function %q; write %s", s.Text, synonyms[s.Text])
+	}
+	at.fail("unknown function %q%s", s.Text, suggest(s.Text, r.functionNames()))
+}
+
+func (r *reader) callTable(s *expr.Syntax, table int) value {
+	inputs := r.tableNotes[table].Inputs
+	if len(s.Args) != len(inputs) {
+		r.token(s).fail("%s needs an argument for each input of its table: %q", s.Text, inputs)
+	}
+	var args []expr.Node
+	for _, arg := range s.Args {
+		args = append(args, r.scalar(arg))
+	}
+	return number(r.g.Call(table, make([]int, len(args)), args))
+}
+
+func (r *reader) fold(args []*expr.Syntax, combine func(a, b expr.Node) expr.Node) value {
+	result := r.scalar(args[0])
+	for _, arg := range args[1:] {
+		result = combine(result, r.scalar(arg))
+	}
+	return number(result)
+}
+
+func (r *reader) choice(s *expr.Syntax) value {
+	test, yes, no := r.truth(s.Args[0]), r.value(s.Args[1]), r.value(s.Args[2])
+	if yes.vector != no.vector {
+		r.token(s).fail("one branch of this is a vector, and the other a number")
+	}
+	v := pairwise(yes, no, func(a, b expr.Node) expr.Node { return r.g.Select(test, a, b) })
+	v.truth = yes.truth && no.truth
+	return v
+}
+
+func (s *system) dot(a, b []expr.Node) expr.Node {
+	sum := expr.Zero
+	for i := range a {
+		sum = s.g.Add(sum, s.g.Mul(a[i], b[i]))
+	}
+	return sum
+}

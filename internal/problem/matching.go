@@ -1,0 +1,107 @@
+package problem
+
+import (
+	"slices"
+
+	"github.com/pounet/pounet/internal/expr"
+)
+
+// Matching returns what is continuous across an interface between materials,
+// given the same normal on both sides. It is nil unless a coefficient jumps
+// inside a diff or div.
+//
+// The list is complete: it has the fields themselves, except those of the first
+// order such as a pressure, then each equation's flux and, at higher orders, the
+// moment and the slope. Some may vanish for a given normal, as the flux of a
+// term in time does on an interface in space.
+func (p *Problem) Matching() []*Residual { return p.fluxes }
+
+// match lists those expressions. Integrating Σ c·diff(F, xⱼ) across the interface
+// shows that the flux Σ c·nⱼ·F is continuous. The flux has no delta function
+// either, so its own flux is continuous too, and so on down to the fields.
+func (c *compiler) match() (continuous []statement) {
+	jumps := false
+	for _, equation := range c.equations {
+		for _, v := range c.g.Variables(diffClass, equation.node) {
+			jumps = jumps || c.jumpsWithin(v)
+		}
+	}
+	if !jumps {
+		return nil
+	}
+	for field, name := range c.spec.Unknowns {
+		if c.orders[field] > 1 {
+			continuous = append(continuous, statement{site: c.item("unknowns", field, name), node: c.field(field)})
+		}
+	}
+	for _, equation := range c.equations {
+		for flux := c.flux(equation.node); flux != expr.Zero; flux = c.flux(flux) {
+			if n := c.expand(flux); c.g.Uses(n, slotClass) {
+				continuous = append(continuous, statement{site: equation.site, node: n})
+			}
+		}
+	}
+	return continuous
+}
+
+func (c *compiler) jumpsWithin(v expr.Node) bool {
+	inner := c.diffs[v].inner
+	return len(c.forms(c.expand(inner))) > 1 || slices.ContainsFunc(c.g.Variables(diffClass, inner), c.jumpsWithin)
+}
+
+// flux returns Σ c·nⱼ·F over the terms c·diff(F, xⱼ) of an expression, less
+// those whose F is continuous anyway.
+func (c *compiler) flux(n expr.Node) expr.Node {
+	if _, known := c.fluxOf[n]; known {
+		return c.fluxOf[n]
+	}
+	sum := expr.Zero
+	for _, v := range c.g.Variables(diffClass|slotClass, n) {
+		if d, isDerivative := c.outermost(v); isDerivative && c.mayJump(d.inner) {
+			sum = c.g.Add(sum, c.g.Mul(c.smoothFactors(c.g.Partial(v)(n)), c.g.Mul(c.normals[d.axis], d.inner)))
+		}
+	}
+	c.fluxOf[n] = sum
+	return sum
+}
+
+// outermost reads a variable as a derivative: u_xxt is diff(u_xt, x).
+func (c *compiler) outermost(v expr.Node) (d diff, isDerivative bool) {
+	slot, isSlot := c.slots[v]
+	if !isSlot {
+		return c.diffs[v], true
+	}
+	axis := slices.IndexFunc(slot.Orders, func(order int) bool { return order > 0 })
+	if axis < 0 {
+		return d, false
+	}
+	if i := slices.IndexFunc(c.space, func(axis int) bool { return slot.Orders[axis] > 0 }); i >= 0 {
+		axis = c.space[i]
+	}
+	return diff{c.slot(slot.shifted(axis, -1)), axis}, true
+}
+
+// mayJump reports whether n uses more than the fields that are continuous.
+func (c *compiler) mayJump(n expr.Node) bool {
+	return c.g.Uses(n, testClass|diffClass) || slices.ContainsFunc(c.g.Variables(slotClass, n), func(v expr.Node) bool {
+		return c.slots[v].order() > 0 || c.orders[c.slots[v].Field] < 2
+	})
+}
+
+// smoothFactors drops the factors of a product that may jump. So k·u_xx keeps
+// u_x continuous, and div(k·grad(u))/rho keeps k·u_n.
+func (c *compiler) smoothFactors(n expr.Node) expr.Node {
+	if _, known := c.smoothOf[n]; !known {
+		switch args := c.g.Operands(n); {
+		case !c.mayJump(n):
+			c.smoothOf[n] = n
+		case c.g.Op(n) == expr.Mul:
+			c.smoothOf[n] = c.g.Mul(c.smoothFactors(args[0]), c.smoothFactors(args[1]))
+		case c.g.Op(n) == expr.Div:
+			c.smoothOf[n] = c.g.Div(c.smoothFactors(args[0]), c.smoothFactors(args[1]))
+		default:
+			c.smoothOf[n] = expr.One
+		}
+	}
+	return c.smoothOf[n]
+}

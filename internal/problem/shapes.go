@@ -1,0 +1,138 @@
+package problem
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/geom"
+)
+
+// A region is a shape as it was written, from which come its expressions.
+type region struct {
+	// kind is "box", a primitive's name, or the operator that joins a and b.
+	kind   string
+	a, b   *region
+	points [][]float64 // with an element for each coordinate of space
+	radius float64
+	shape  *geom.Shape
+	size   int // of the tree, in primitives
+}
+
+var primitives = map[string]struct {
+	least, most int // points
+	round       bool
+	usage       string
+}{
+	"ball":     {1, 1, true, "ball(centre, r)"},
+	"rect":     {2, 2, false, "rect(low, high)"},
+	"cylinder": {2, 2, true, "cylinder(end, end, r)"},
+	"polygon":  {3, maxEntries, false, "polygon(p1, p2, p3, ...), with up to 1000 points"},
+}
+
+// namedShape returns the shape with the name at a site.
+func (c *compiler) namedShape(name string, use site) *region {
+	d := c.shapes[name]
+	switch {
+	case !c.bounded || len(c.space) == 0:
+		use.fail("a shape needs coordinates of space, with constant bounds")
+	case name == "box":
+		return &region{kind: "box", size: 1}
+	case name == "boundary":
+		use.fail("boundary is a place, and not a shape")
+	case d == nil:
+		use.fail("unknown shape %q%s", name, offer(name, slices.Sorted(maps.Keys(c.shapes))))
+	case d.region == nil:
+		defer c.enter(d, use)()
+		r, tree := c.parse(d.body)
+		d.region = r.shape(tree)
+	}
+	return d.region
+}
+
+func (r *reader) shape(s *expr.Syntax) *region {
+	combine, joins := map[string]func(a, b *geom.Shape) *geom.Shape{"+": geom.Union, "-": geom.Subtract, "&": geom.Intersect}[s.Text]
+	switch {
+	case s.Kind == expr.Name:
+		return r.namedShape(s.Text, r.token(s))
+	case s.Kind == expr.Function:
+		return r.primitive(s)
+	case !joins || len(s.Args) != 2:
+		r.token(s).fail("a shape is needed here: a name, ball, rect, cylinder or polygon, or two joined by +, - or &")
+	}
+	a, b := r.shape(s.Args[0]), r.shape(s.Args[1])
+	if a.size+b.size > maxEntries {
+		r.token(s).fail("this shape has more than %d primitives, which is the limit", maxEntries)
+	}
+	return &region{kind: s.Text, a: a, b: b, shape: combine(a.shape, b.shape), size: a.size + b.size}
+}
+
+func (r *reader) primitive(s *expr.Syntax) *region {
+	form, known := primitives[s.Text]
+	if !known {
+		r.token(s).fail("unknown kind of shape %q%s", s.Text, offer(s.Text, slices.Sorted(maps.Keys(primitives))))
+	}
+	if !r.bounded || len(r.space) < 1 || len(r.space) > 3 || s.Text == "polygon" && len(r.space) != 2 {
+		r.token(s).fail("shapes need one to three coordinates of space, and a polygon two; this problem has %d", len(r.space))
+	}
+	p, points := &region{kind: s.Text, size: 1}, s.Args
+	if form.round {
+		r.countArguments(s, form.least+1, form.most+1, form.usage)
+		points, p.radius = points[:form.most], r.constant(points[form.most])
+	} else {
+		r.countArguments(s, form.least, form.most, form.usage)
+	}
+	for _, point := range points {
+		var components []float64
+		for _, component := range r.components(point) {
+			components = append(components, r.constant(component))
+		}
+		p.points = append(p.points, components)
+	}
+	var err error
+	switch s.Text {
+	case "ball":
+		p.shape, err = geom.Ball(r.space, p.points[0], p.radius)
+	case "rect":
+		p.shape, err = geom.Rect(r.space, p.points[0], p.points[1])
+	case "cylinder":
+		p.shape, err = geom.Cylinder(r.space, p.points[0], p.points[1], p.radius)
+	default:
+		if last := len(p.points) - 1; last > 2 && slices.Equal(p.points[0], p.points[last]) {
+			p.points = p.points[:last]
+		}
+		p.shape, err = geom.Polygon(r.space, p.points)
+	}
+	if err != nil {
+		r.token(s).fail("%w", err)
+	}
+	return p
+}
+
+func (c *compiler) readShapes() {
+	for _, e := range c.spec.Shapes {
+		name, _ := c.entry("shapes", e)
+		c.namedShape(e.Name, name)
+	}
+	if c.spec.Shape == "" {
+		return
+	}
+	at := c.spec.File.site("shape", c.spec.Shape)
+	r, tree := c.parse(at)
+	domain := r.shape(tree)
+	switch _, fill := domain.shape.Fit(c.box()); fill {
+	case geom.Empty:
+		at.fail("the shape is empty: no part of it lies within the ranges of [domain]")
+	case geom.Cut:
+		c.domain = domain
+	case geom.Full:
+	}
+}
+
+// domainShape returns the domain's part of the box.
+func (s *system) domainShape() *geom.Shape {
+	if s.domain == nil {
+		return nil
+	}
+	return s.domain.shape
+}

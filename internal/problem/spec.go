@@ -1,0 +1,62 @@
+package problem
+
+import "github.com/pounet/pounet/internal/model"
+
+// A Spec is the content of a problem file, not yet checked. Numbers are held as
+// the expressions that spell them.
+type Spec struct {
+	Unknowns, Equations, Conditions []string
+	Domain                          []Range
+	Sweep, Periodic                 []string
+	Geometry, Shape                 string
+
+	Shapes, Define, Tables, Outputs, Parameters, Guess []Entry
+
+	// Data are files of observations, and Observed are more of them in memory.
+	Data     []string
+	Observed [][]Column
+
+	// File, if not nil, places errors in the text that the fields came from.
+	File *File
+}
+
+// A Range is a coordinate and its bounds.
+type Range struct{ Name, Low, High string }
+
+// An Entry is a line of a section such as [define].
+type Entry struct{ Name, Value string }
+
+// A Column is a named list of numbers, with NaN for one that is missing.
+type Column struct {
+	Name   string
+	Values []float64
+}
+
+// A Table is a function with one output, and the ranges in which it is known.
+type Table struct {
+	Function model.Node
+	Inputs   []string
+	Ranges   [][2]float64
+}
+
+// Options steer [Compile].
+type Options struct {
+	// Set overrides entries of [define].
+	Set map[string]string
+	// Hard builds value and initial conditions into the unknowns.
+	Hard bool
+	// ReadData reads one of the Spec's Data, and LoadTable one of its Tables.
+	ReadData  func(path string) ([]Column, error)
+	LoadTable func(name, path string) (Table, error)
+}
+
+// Limits on a problem. Package expr adds those on nesting and on operations.
+const (
+	// MaxFileSize bounds a problem file, and each expression, in bytes.
+	MaxFileSize    = 1 << 20
+	maxCoordinates = 16
+	maxUnknowns    = 64
+	maxEntries     = 1000 // of any other list or section, and of a polygon's points
+	maxOrder       = 4
+	maxMaterials   = 64
+)

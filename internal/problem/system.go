@@ -1,0 +1,178 @@
+package problem
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+)
+
+// The classes of variable in a problem's graph.
+const (
+	coordinateClass expr.Class = 1 << iota
+	normalClass
+	slotClass
+	parameterClass
+	integralClass
+	// A test stands for a comparison of coordinates, which a material may decide.
+	testClass
+	// A diff stands for the derivative of an expression, so that fluxes can be read off.
+	diffClass
+	// Slots beyond the fourth order are of this class too.
+	excessClass
+
+	scalarClass = parameterClass | integralClass
+	// solvedClass is all that the solver decides.
+	solvedClass = slotClass | scalarClass | diffClass
+	anyClass    = ^expr.Class(0)
+)
+
+// A system is a problem's expressions, and the meaning of their variables.
+type system struct {
+	// mutex guards the graph once the problem is compiled.
+	mutex sync.Mutex
+	g     *expr.Graph
+
+	axes                 []Coordinate
+	space                []int // the axes that are space
+	radius               int   // the axis of r under a symmetry, or -1
+	coordinates, normals []expr.Node
+	slots                map[expr.Node]Slot
+	slotNodes            map[string]expr.Node
+	scalars              []expr.Node
+	tests                map[expr.Node]*test
+	// resolve replaces tests by their comparisons, and along differentiates along each axis.
+	resolve expr.Map
+	along   []expr.Map
+
+	tables     model.Tables
+	tableNotes []tableNote
+	domain     *region // nil for the box
+	division   *division
+	materials  []expr.Map // each decides the tests
+	origins    map[expr.Node][]site
+}
+
+type tableNote struct {
+	name string
+	Table
+}
+
+func newSystem() *system {
+	s := &system{
+		g: expr.NewGraph(), radius: -1, slots: map[expr.Node]Slot{}, slotNodes: map[string]expr.Node{},
+		tests: map[expr.Node]*test{}, origins: map[expr.Node][]site{},
+	}
+	s.resolve = s.g.Substitution(testClass, func(v expr.Node) expr.Node { return s.tests[v].comparison })
+	return s
+}
+
+func (s *system) addAxis(name string) {
+	axis, x := len(s.axes), s.g.Variable(coordinateClass)
+	s.axes = append(s.axes, Coordinate{Name: name})
+	s.coordinates, s.normals = append(s.coordinates, x), append(s.normals, s.g.Variable(normalClass))
+	s.along = append(s.along, s.g.Derivation(coordinateClass|slotClass, func(v expr.Node) expr.Node {
+		if slot, isSlot := s.slots[v]; isSlot {
+			return s.slot(slot.shifted(axis, 1))
+		}
+		if v == x {
+			return expr.One
+		}
+		return expr.Zero
+	}))
+}
+
+// slot returns the variable for a derivative of a field.
+func (s *system) slot(slot Slot) expr.Node {
+	key := fmt.Sprint(slot)
+	if _, known := s.slotNodes[key]; !known {
+		class := slotClass
+		if slot.order() > maxOrder {
+			class |= excessClass
+		}
+		v := s.g.Variable(class)
+		s.slotNodes[key], s.slots[v] = v, Slot{slot.Field, slices.Clone(slot.Orders)}
+	}
+	return s.slotNodes[key]
+}
+
+func (s *system) field(field int) expr.Node { return s.slot(Slot{field, make([]int, len(s.axes))}) }
+
+func (s Slot) order() (sum int) {
+	for _, order := range s.Orders {
+		sum += order
+	}
+	return sum
+}
+
+func (s Slot) shifted(axis, by int) Slot {
+	s.Orders = slices.Clone(s.Orders)
+	s.Orders[axis] += by
+	return s
+}
+
+// fix returns n with one coordinate set to a value.
+func (s *system) fix(n expr.Node, axis int, at float64) expr.Node {
+	return s.g.Replacement(s.coordinates[axis], s.g.Const(at))(n)
+}
+
+// offset returns the coordinate less a constant.
+func (s *system) offset(axis int, from float64) expr.Node {
+	return s.g.Sub(s.coordinates[axis], s.g.Const(from))
+}
+
+func (s *system) box() (box geom.Box) {
+	for _, axis := range s.axes {
+		box.Low, box.High = append(box.Low, axis.Low), append(box.High, axis.High)
+	}
+	return box
+}
+
+// evaluate returns a column for each of some functions of the coordinates alone.
+func (s *system) evaluate(points linalg.Matrix, nodes ...expr.Node) linalg.Matrix {
+	const chunk = 64
+	resolved := make([]expr.Node, len(nodes))
+	for i, n := range nodes {
+		resolved[i] = s.resolve(n)
+	}
+	program, values, arena := s.g.Compile(s.coordinates, resolved), linalg.New(points.Rows, len(nodes)), new(jet.Arena)
+	for lo := 0; lo < points.Rows; lo += chunk {
+		hi := min(lo+chunk, points.Rows)
+		program.Eval(plain(arena, hi-lo), values.Slice(lo, hi, 0, len(nodes)), points.Slice(lo, hi, 0, points.Cols), s.tables)
+	}
+	return values
+}
+
+// constant returns the value of an expression where all coordinates are 0.
+func (s *system) constant(n expr.Node) float64 {
+	return s.evaluate(linalg.New(1, len(s.axes)), n).At(0, 0)
+}
+
+func plain(arena *jet.Arena, points int) jet.Batch {
+	return jet.Batch{Space: jet.Values, Arena: arena, N: points}
+}
+
+// describe spells a point as "x = 0, y = 1".
+func (s *system) describe(point []float64) string {
+	var parts []string
+	for axis, v := range point {
+		parts = append(parts, fmt.Sprintf("%s = %.6g", s.axes[axis].Name, v))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func row(m linalg.Matrix, i int) []float64 {
+	values := make([]float64, m.Cols)
+	for j := range values {
+		values[j] = m.At(i, j)
+	}
+	return values
+}
+
+func finite(v float64) bool { return v-v == 0 }
