@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/pounet/pounet/internal/atomicfile"
 	"github.com/pounet/pounet/internal/model"
@@ -33,10 +31,7 @@ func Load(path string) (*Model, error) {
 	if _, damaged := errors.AsType[model.FormatError](err); damaged {
 		return nil, inputErrorf("%s: %w", path, err)
 	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
-		return nil, inputError{err}
-	}
-	return m, err
+	return m, blamePath(err)
 }
 
 func load(path string) (*Model, error) {

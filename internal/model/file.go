@@ -24,6 +24,9 @@ type FormatError string
 
 func (e FormatError) Error() string { return string(e) }
 
+// ErrNotModel is the error for a file of some other kind.
+const ErrNotModel = FormatError("not a pounet model file")
+
 type document struct {
 	About any    `json:"about"`
 	Model *Model `json:"model"`
@@ -73,7 +76,7 @@ func readBody(r *bufio.Reader) ([]byte, error) {
 		return nil, err
 	}
 	if !bytes.HasPrefix(header, []byte(magic)) {
-		return nil, FormatError("not a pounet model file")
+		return nil, ErrNotModel
 	}
 	var (
 		version, length int64

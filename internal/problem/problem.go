@@ -40,6 +40,8 @@ type Problem struct {
 	Features []geom.Box
 	// Soft has the Source of each condition that stayed soft under hard constraints.
 	Soft []string
+	// Notes say what was assumed or achieved in reading the data and the tables.
+	Notes []string
 
 	*system
 	fluxes []*Residual

@@ -1,0 +1,155 @@
+package pounet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/pounet/pounet/internal/problem"
+)
+
+// A Problem is differential equations with their domain and conditions. Its
+// fields are the keys of a problem file, which docs/problems.md describes.
+//
+// A value of type any is a number, or an expression in a string.
+type Problem struct {
+	Unknowns, Equations, Conditions []string
+	// Domain gives the model's inputs, in order.
+	Domain          []Range
+	Sweep, Periodic []string
+	Geometry, Shape string
+	Shapes          map[string]string
+
+	Define, Parameters, Guess map[string]any
+	// Outputs follow the unknowns among the model's outputs, in order.
+	Outputs []Output
+
+	// Tables and Data name files.
+	Tables map[string]string
+	Data   []string
+	// Observations are more tables of data, each with a column for every
+	// coordinate and for some of the unknowns.
+	Observations [][]Column
+	// Folder is where relative paths start; by default, the working directory.
+	Folder string
+
+	file *problem.File
+}
+
+// A Range is a coordinate and its bounds, each a number or a constant expression.
+type Range struct {
+	Name      string
+	Low, High any
+}
+
+// An Output is a named expression in the unknowns.
+type Output struct{ Name, Expression string }
+
+// LoadProblem reads a problem file. The result may be changed before it is
+// solved; errors in the parts that were not changed still show their lines.
+func LoadProblem(path string) (Problem, error) {
+	text, err := readProblem(path)
+	if err != nil {
+		return Problem{}, blamePath(err)
+	}
+	spec, err := problem.Parse(path, text)
+	if err != nil {
+		return Problem{}, inputError{err}
+	}
+	p := Problem{
+		Unknowns: spec.Unknowns, Equations: spec.Equations, Conditions: spec.Conditions,
+		Sweep: spec.Sweep, Periodic: spec.Periodic, Geometry: spec.Geometry, Shape: spec.Shape,
+		Shapes: byName[string](spec.Shapes), Tables: byName[string](spec.Tables), Data: spec.Data,
+		Define: byName[any](spec.Define), Parameters: byName[any](spec.Parameters), Guess: byName[any](spec.Guess),
+		Folder: filepath.Dir(path), file: spec.File,
+	}
+	for _, r := range spec.Domain {
+		p.Domain = append(p.Domain, Range{r.Name, r.Low, r.High})
+	}
+	for _, e := range spec.Outputs {
+		p.Outputs = append(p.Outputs, Output{e.Name, e.Value})
+	}
+	return p, nil
+}
+
+// readProblem reads no more than it takes to see that a file is too large.
+func readProblem(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, problem.MaxFileSize+1))
+}
+
+// blamePath makes an error the input's, if it is about a path that the caller gave.
+func blamePath(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
+		return inputError{err}
+	}
+	return err
+}
+
+// Files lists the files of data and tables that solving reads.
+func (p Problem) Files() (paths []string) {
+	for _, name := range slices.Concat(p.Data, slices.Sorted(maps.Values(p.Tables))) {
+		paths = append(paths, p.path(name))
+	}
+	return paths
+}
+
+func (p Problem) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	if path := filepath.Join(p.Folder, name); path != "-" {
+		return path
+	}
+	return "./-" // a file, and not standard input
+}
+
+func (p Problem) spec() problem.Spec {
+	spec := problem.Spec{
+		Unknowns: p.Unknowns, Equations: p.Equations, Conditions: p.Conditions,
+		Sweep: p.Sweep, Periodic: p.Periodic, Geometry: p.Geometry, Shape: p.Shape,
+		Shapes: entries(p.Shapes), Tables: entries(p.Tables), Data: p.Data,
+		Define: entries(p.Define), Parameters: entries(p.Parameters), Guess: entries(p.Guess),
+		File: p.file,
+	}
+	for _, r := range p.Domain {
+		spec.Domain = append(spec.Domain, problem.Range{Name: r.Name, Low: fmt.Sprint(r.Low), High: fmt.Sprint(r.High)})
+	}
+	for _, o := range p.Outputs {
+		spec.Outputs = append(spec.Outputs, problem.Entry{Name: o.Name, Value: o.Expression})
+	}
+	for _, columns := range p.Observations {
+		var observed []problem.Column
+		for _, column := range columns {
+			observed = append(observed, problem.Column(column))
+		}
+		spec.Observed = append(spec.Observed, observed)
+	}
+	return spec
+}
+
+// byName returns a section as a map to string or to any.
+func byName[V any](section []problem.Entry) map[string]V {
+	values := map[string]V{}
+	for _, e := range section {
+		values[e.Name] = any(e.Value).(V)
+	}
+	return values
+}
+
+func entries[V any](values map[string]V) (section []problem.Entry) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		section = append(section, problem.Entry{Name: name, Value: fmt.Sprint(values[name])})
+	}
+	return section
+}
