@@ -51,4 +51,6 @@ func addTableFlags(flags *pflag.FlagSet, options *table.Options) {
 		}
 		return nil
 	})
+	flags.StringVar(&options.Sheet, "sheet", "", "the `name` or number of a workbook's sheet")
+	flags.StringSliceVar(&options.Arrays, "arrays", nil, "the `names` of the arrays in an .npz file to set side by side")
 }

@@ -24,8 +24,9 @@ func newFitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit DATA -o MODEL",
 		Short: "Fit a model to a table of samples",
-		Long: `Fit reads a text table, or standard input if DATA is -, and saves the most
-accurate model that the data support or, with --tol, a small one that meets it.
+		Long: `Fit reads a table (text, .npy, .npz, Parquet or .xlsx), or standard input if
+DATA is -, and saves the most accurate model that the data support or, with
+--tol, a small one that meets it.
 
 The target is the last column of numbers, and the inputs are the other ones,
 unless flags say otherwise. COLS is a list of names, numbers from 1 or ranges,

@@ -42,6 +42,7 @@ was not reached; 130 interrupted. With 3 and 130, fit saves its best model.`,
 	root.SetVersionTemplate("pounet {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newFitCommand(), newPredictCommand(), newInfoCommand(), newPaperCommand())
+	addCompletions(root)
 	return root
 }
 

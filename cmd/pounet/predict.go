@@ -1,10 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 type predictCommand struct {
 	output                 string
 	gradient, hessian, std bool
+	grid                   []string
 	threads                int
 	reading                table.Options
 }
@@ -24,22 +26,34 @@ type predictCommand struct {
 func newPredictCommand() *cobra.Command {
 	var p predictCommand
 	cmd := &cobra.Command{
-		Use:   "predict MODEL POINTS",
-		Short: "Evaluate a model, and its derivatives, at a table of points",
-		Long: `Predict prints CSV with one row for each row of POINTS, which is a text table,
-or standard input if it is -.
+		Use:   "predict MODEL {POINTS | --grid GRID}",
+		Short: "Evaluate a model, and its derivatives, at a table of points or on a grid",
+		Long: `Predict prints CSV with one row for each row of POINTS, which is a table
+(text, .npy, .npz, Parquet or .xlsx), or standard input if it is -.
 
 It finds the model's inputs by name, in any order. A table with no header has
-exactly the inputs, in order, or the columns of the table that was fitted.`,
+exactly the inputs, in order, or the columns of the table that was fitted.
+
+With --grid there is no POINTS, and the rows start with the inputs. GRID is a
+list of NAME=VALUE, NAME=LOW:HIGH and NAME=LOW:HIGH:N, and a count N for the
+other inputs, which span the model's own ranges. The default count is 101.`,
 		Example: `  pounet predict model.pou points.csv
   pounet predict model.pou points.csv --gradient --std -o results.csv
+  pounet predict model.pou --grid 201 -o surface.parquet
+  pounet predict model.pou --grid x=0:1:51,t=0.5
   echo 0.8,35000,42 | pounet predict engine.pou -`,
-		Args: wantArgs("MODEL", "POINTS"),
-		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			if p.grid != nil {
+				return wantArgs("MODEL")(cmd, args)
+			}
+			return wantArgs("MODEL", "POINTS")(cmd, args)
+		},
+		RunE: p.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&p.output, "output", "o", standardStream, "write to this `file`; - is standard output")
+	flags.StringVarP(&p.output, "output", "o", standardStream, "write to this `file`, as .npy or .parquet if it ends so, and else as CSV")
+	flags.StringArrayVar(&p.grid, "grid", nil, "evaluate on a regular `GRID`, as in 101 or x=0:1:51,t=0.5")
 	flags.BoolVar(&p.gradient, "gradient", false, "add the first derivatives, as dy/dx1")
 	flags.BoolVar(&p.hessian, "hessian", false, "add the second derivatives, as d2y/dx1dx2, each pair once")
 	flags.BoolVar(&p.std, "std", false, "add the standard deviation of a new observation, as std(y)")
@@ -48,52 +62,86 @@ exactly the inputs, in order, or the columns of the table that was fitted.`,
 	return cmd
 }
 
-func (p *predictCommand) run(cmd *cobra.Command, modelPath, pointsPath string) error {
-	if err := checkOutput(p.output, modelPath, pointsPath); err != nil {
-		return err
-	}
-	model, err := pounet.Load(modelPath)
+func (p *predictCommand) run(cmd *cobra.Command, paths []string) error {
+	format, err := table.FormatOf(p.output)
 	if err != nil {
 		return err
 	}
-	info := model.Info()
-	p.reading.Pool = parallel.NewPool(p.threads)
-	t, err := table.ReadFile(pointsPath, p.reading)
+	if err := checkOutput(p.output, paths...); err != nil {
+		return err
+	}
+	model, err := pounet.Load(paths[0])
 	if err != nil {
 		return err
 	}
-	points, err := t.Points(table.Signature{
-		Inputs: info.Inputs, Outputs: info.Outputs, Width: info.Source.Width, Positions: info.Source.Inputs,
-	})
+	// The pool shares out whole pieces, so that formatting is parallel too.
+	model, p.reading.Pool = model.WithThreads(1), parallel.NewPool(p.threads)
+	info, log := model.Info(), newReport(cmd.ErrOrStderr())
+	var at points
+	if p.grid != nil {
+		at, err = p.gridPoints(info)
+	} else {
+		at, err = p.readPoints(paths[1], info, log)
+	}
 	if err != nil {
 		return err
 	}
 
-	// The pool shares out whole pieces, so that formatting is parallel too.
-	results := results{inputs: len(info.Inputs), quantities: p.quantities(model.WithThreads(1), info), pool: p.reading.Pool}
+	var outside atomic.Int64
+	quantities := p.quantities(model, info)
+	results := table.Results{Rows: at.count, Pool: p.reading.Pool, Fill: func(dst []float64, lo, hi int) {
+		x := at.slice(lo, hi)
+		evaluate(dst, quantities, x, hi-lo)
+		outside.Add(int64(model.Outside(x)))
+	}}
+	for _, q := range quantities {
+		results.Names = append(results.Names, q.names...)
+	}
 	if p.output == standardStream {
-		err = results.write(cmd.Context(), cmd.OutOrStdout(), points.Values)
+		err = format(cmd.Context(), cmd.OutOrStdout(), results)
 	} else {
 		ctx, stop := interruptible(cmd.Context()) // so that Ctrl-C leaves no temporary file
 		defer stop()
-		err = atomicfile.Write(p.output, func(w io.Writer) error { return results.write(ctx, w, points.Values) })
+		err = atomicfile.Write(p.output, func(w io.Writer) error { return format(ctx, w, results) })
 	}
 	if err != nil {
 		return err
 	}
 
-	log := newReport(cmd.ErrOrStderr())
-	log.notes(t)
-	if gaps := points.Incomplete; gaps.Count > 0 {
-		log.line("left empty", "%s with an empty, NaN or infinite cell: %v", table.Count(gaps.Count, "row"), gaps)
-	}
-	if outside := model.Outside(points.Values); outside > 0 {
-		log.line("warning", "%d of %s outside the data, where the estimated error does not hold", outside, table.Count(t.Rows(), "point"))
+	if outside := outside.Load(); outside > 0 {
+		log.line("warning", "%d of %s outside the data, where the estimated error does not hold", outside, table.Count(at.count, "point"))
 	}
 	if shortfall := outcome(info); shortfall != nil {
 		log.line("warning", "%v", shortfall)
 	}
 	return nil
+}
+
+func (p *predictCommand) gridPoints(info pounet.Info) (points, error) {
+	grid, err := table.ParseGrid(strings.Join(p.grid, ","), info.Inputs, info.Ranges)
+	if err != nil {
+		return points{}, fmt.Errorf("--grid: %w", err)
+	}
+	return points{grid.Len(), grid.Points}, nil
+}
+
+func (p *predictCommand) readPoints(path string, info pounet.Info, log *report) (points, error) {
+	t, err := table.ReadFile(path, p.reading)
+	if err != nil {
+		return points{}, err
+	}
+	found, err := t.Points(table.Signature{
+		Inputs: info.Inputs, Outputs: info.Outputs, Width: info.Source.Width, Positions: info.Source.Inputs,
+	})
+	if err != nil {
+		return points{}, err
+	}
+	log.notes(t)
+	if gaps := found.Incomplete; gaps.Count > 0 {
+		log.line("left empty", "%s with an empty, NaN or infinite cell: %v", table.Count(gaps.Count, "row"), gaps)
+	}
+	inputs := len(info.Inputs)
+	return points{t.Rows(), func(lo, hi int) []float64 { return found.Values[lo*inputs : hi*inputs] }}, nil
 }
 
 // A quantity is some columns of the results, picked from what one of the model's
@@ -115,6 +163,10 @@ func (q *quantity) add(keep bool, name string) {
 func (p *predictCommand) quantities(model *pounet.Model, info pounet.Info) []quantity {
 	value, gradient := quantity{eval: model.Eval}, quantity{eval: model.Gradient}
 	hessian, std := quantity{eval: model.Hessian}, quantity{eval: model.Std}
+	inputs := quantity{eval: func(dst, x []float64) { copy(dst, x) }}
+	for _, x := range info.Inputs {
+		inputs.add(p.grid != nil, x)
+	}
 	for _, y := range info.Outputs {
 		value.add(true, y)
 		std.add(p.std, "std("+y+")")
@@ -125,59 +177,26 @@ func (p *predictCommand) quantities(model *pounet.Model, info pounet.Info) []qua
 			}
 		}
 	}
-	return slices.DeleteFunc([]quantity{value, gradient, hessian, std}, func(q quantity) bool { return q.names == nil })
+	return slices.DeleteFunc([]quantity{inputs, value, gradient, hessian, std}, func(q quantity) bool { return q.names == nil })
 }
 
-// results turns points into CSV.
-type results struct {
-	inputs     int
-	quantities []quantity
-	pool       *parallel.Pool
+// points are where a model is evaluated: a table's rows, or a grid.
+type points struct {
+	count int
+	slice func(lo, hi int) []float64
 }
 
-// write works through the points a round of pieces at a time, so that the text
-// is never all in memory.
-func (r results) write(ctx context.Context, w io.Writer, x []float64) error {
-	const cellsInPiece, piecesInRound = 1 << 13, 64
-	var names []string
-	for _, q := range r.quantities {
-		names = append(names, q.names...)
-	}
-	if _, err := w.Write(table.AppendHeader(nil, names)); err != nil {
-		return err
-	}
-	pieces := slices.Collect(slices.Chunk(x, r.inputs*max(1, cellsInPiece/len(names))))
-	texts := make([][]byte, piecesInRound)
-	for round := range slices.Chunk(pieces, piecesInRound) {
-		r.pool.For(len(round), func(i int) { texts[i] = r.appendRows(texts[i][:0], round[i]) })
-		for _, text := range texts[:len(round)] {
-			if _, err := w.Write(text); err != nil {
-				return err
+// evaluate fills dst with a row of the quantities for each of n points.
+func evaluate(dst []float64, quantities []quantity, x []float64, n int) {
+	width, column := len(dst)/n, 0
+	for _, q := range quantities {
+		values := make([]float64, n*q.size)
+		q.eval(values, x)
+		for i := range n {
+			for k, pick := range q.picks {
+				dst[i*width+column+k] = values[i*q.size+pick]
 			}
 		}
-		if err := ctx.Err(); err != nil {
-			return fmt.Errorf("interrupted: %w", err)
-		}
+		column += len(q.picks)
 	}
-	return nil
-}
-
-func (r results) appendRows(csv []byte, x []float64) []byte {
-	n := len(x) / r.inputs
-	values := make([][]float64, len(r.quantities))
-	for k, q := range r.quantities {
-		values[k] = make([]float64, n*q.size)
-		q.eval(values[k], x)
-	}
-	var row []float64
-	for i := range n {
-		row = row[:0]
-		for k, q := range r.quantities {
-			for _, pick := range q.picks {
-				row = append(row, values[k][i*q.size+pick])
-			}
-		}
-		csv = table.AppendRow(csv, row)
-	}
-	return csv
 }

@@ -54,9 +54,13 @@ func sampleOf(chunks []chunk) []line {
 
 // findSeparator returns the separator that best cuts the lines into rows of
 // numbers, and their usual number of cells: 0 if no line has a number.
-func findSeparator(lines []line) (best separator, width int) {
+func findSeparator(lines []line, known separator) (best separator, width int) {
+	candidates := []separator{'\t', ';', '|', ',', blanks} // the earlier wins a tie
+	if known != 0 {
+		candidates = []separator{known}
+	}
 	bestScore := 0
-	for _, s := range []separator{'\t', ';', '|', ',', blanks} { // the earlier wins a tie
+	for _, s := range candidates {
 		scores, previous := map[int]int{}, 0
 		for i, l := range lines {
 			cells := s.split(l.text)
@@ -65,7 +69,7 @@ func findSeparator(lines []line) (best separator, width int) {
 			if len(cells) == previous {
 				weight *= 2
 			}
-			if previous = len(cells); len(cells) == 1 && s != ',' {
+			if previous = len(cells); len(cells) == 1 && s != ',' && s != known {
 				continue
 			}
 			scores[len(cells)] += weight * s.plausibility(l.text, tallyOf(cells))

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,14 +23,14 @@ type layout struct {
 //
 // It starts from a line that is plainly a row, and goes up. Every line on the way
 // that might be a row is one, so that its faults are reported and not skipped.
-func findLayout(sample []line, decimal byte) (*layout, error) {
+func findLayout(sample []line, options Options) (*layout, error) {
 	lines := slices.DeleteFunc(slices.Clone(sample), func(l line) bool { return l.comment })
 	if len(lines) == 0 {
 		return nil, errors.New("there is no table: the file is empty, or all comments")
 	}
 	l := &layout{notation: notation{mark: '.'}}
-	if l.separator, l.width = findSeparator(lines); l.width == 0 {
-		l.separator = widestSeparator(lines[0].text)
+	if l.separator, l.width = findSeparator(lines, options.separator); l.width == 0 {
+		l.separator = cmp.Or(options.separator, widestSeparator(lines[0].text))
 		l.header = header{names: withoutEmptyEnd(l.splitNames(lines[0].text)), line: lines[0].number}
 		l.width, l.firstLine = max(1, len(l.names)), lines[0].number+1
 		return l, l.checkWidth(lines[0])
@@ -55,8 +56,8 @@ func findLayout(sample []line, decimal byte) (*layout, error) {
 	if l.firstLine == rows[0].number && l.title == "" {
 		l.firstLine = rows[0].from // the first rows may be of empty cells
 	}
-	if decimal != 0 {
-		l.notation = notation{mark: decimal, grouped: true}
+	if options.Decimal != 0 {
+		l.notation = notation{mark: options.Decimal, grouped: true}
 		return l, nil
 	}
 	return l, l.findNotation(rows)

@@ -32,7 +32,7 @@ func (t *Table) Points(model Signature) (Points, error) {
 	if err != nil {
 		return Points{}, err
 	}
-	p := Points{Values: make([]float64, 0, t.Rows()*len(columns))}
+	p := Points{Values: make([]float64, 0, t.Rows()*len(columns)), Incomplete: Lines{typed: t.typed}}
 	for line, row := range t.rows {
 		if hasGap(row, columns) {
 			p.Incomplete.add(line)

@@ -107,13 +107,15 @@ func (t *Table) ambiguityError(name string, found []int, advice string) error {
 
 // list shows the columns with their numbers.
 func (t *Table) list() string {
-	const most = 30
 	var items []string
-	for c, col := range t.Columns[:min(most, len(t.Columns))] {
+	for c, col := range t.Columns[:min(namesShown, len(t.Columns))] {
 		items = append(items, fmt.Sprintf("%d %s", c+1, excerpt(col.Name)))
 	}
-	if len(t.Columns) > most {
+	if len(t.Columns) > namesShown {
 		items = append(items, "...")
+	}
+	if t.typed {
+		return "the columns are " + strings.Join(items, ", ")
 	}
 	if t.headerLine > 0 {
 		return fmt.Sprintf("the header, on line %d, has %s", t.headerLine, strings.Join(items, ", "))

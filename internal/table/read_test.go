@@ -128,7 +128,7 @@ var forms = map[string]struct{ text, want string }{
 
 	"empty":                  {"\n\n", "f: there is no table"},
 	"header only":            {"a,b,y\n", "f: there are no rows"},
-	"binary":                 {"PK\x03\x04\x00", "f: line 1 has a zero byte"},
+	"binary":                 {"\x7fELF\x00", "f: line 1 has a zero byte"},
 	"cut gzip":               {gzipped(clean)[:30], "f: the gzip file is damaged"},
 	"all mistyped":           {"a,b,y\n1,2,3 kg\n4,5,6 kg\n", `f: line 2, column 3 (y): "3 kg" is not a number`},
 	"mostly mistyped":        {"a,b,y\n1,2,x\n4,5,z\n7,8,9\n", `f: line 2, column 3 (y): "x" is not`},

@@ -2,9 +2,6 @@ package table
 
 import (
 	"bytes"
-	"compress/flate"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -114,7 +111,7 @@ func (b *batcher) next() ([]chunk, error) {
 		text = b.buffer.Next(chunkEnd(text[:min(len(text), ahead)]))
 		breaks := bytes.Count(text, []byte{'\n'})
 		if nul := bytes.IndexByte(text, 0); nul >= 0 {
-			return nil, fmt.Errorf("line %d has a zero byte, so this is not a text table; save it as CSV, in UTF-8",
+			return nil, fmt.Errorf("line %d has a zero byte, so this is not a text table; save it as CSV in UTF-8, or as .npy, .npz, Parquet or .xlsx",
 				b.line+bytes.Count(text[:nul], []byte{'\n'}))
 		}
 		c := chunk{text: text, line: b.line, lines: breaks + 1}
@@ -137,16 +134,15 @@ func (b *batcher) fill() error {
 	}
 	want := int64(batchSize - b.buffer.Len())
 	n, err := b.buffer.ReadFrom(io.LimitReader(b.source, want))
-	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt ||
-		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) {
-		return fmt.Errorf("the gzip file is damaged or cut short: %w", err)
+	if err != nil {
+		return err
 	}
 	b.ended = n < want
 	// A carriage return alone ends a line. One before a line feed counts as padding.
 	for text := b.buffer.Bytes(); ; {
 		i := bytes.IndexByte(text, '\r')
 		if i < 0 || i+1 == len(text) {
-			return err
+			return nil
 		}
 		if text[i+1] != '\n' && text[i+1] != '\r' || text[i+1] == '\r' && !bytes.HasPrefix(text[i+2:], []byte{'\n'}) {
 			text[i] = '\n'

@@ -161,8 +161,8 @@ func (t *Table) checkDefaultInputs(free, targets []int) error {
 func (t *Table) noneLeftError(role string) error {
 	for c, col := range t.Columns {
 		if col.texts > 0 {
-			return t.errorf("no column of numbers is left to be %s; line %d, %s, has %s",
-				role, col.firstText.line, t.describe(c), excerpt(col.firstText.text))
+			return t.errorf("no column of numbers is left to be %s; %s, %s, has %s",
+				role, t.place(col.firstText.line), t.describe(c), excerpt(col.firstText.text))
 		}
 	}
 	return t.errorf("no column of numbers is left to be %s; %s", role, t.list())
@@ -201,7 +201,7 @@ type Samples struct {
 
 // Samples returns the rows that a fit can use.
 func (t *Table) Samples(r Roles) (Samples, error) {
-	var s Samples
+	s := Samples{LeftOut: Lines{typed: t.typed}}
 	required := slices.Concat(r.Inputs, r.Targets, r.Weights)
 	all := slices.Concat(required, r.Derivatives)
 	values := make([][]float64, len(all))
@@ -217,7 +217,7 @@ func (t *Table) Samples(r Roles) (Samples, error) {
 			continue
 		}
 		if len(r.Weights) > 0 && row[r.Weights[0]] < 0 {
-			return s, t.errorf("line %d, %s: the weight %g is negative", line, t.describe(r.Weights[0]), row[r.Weights[0]])
+			return s, t.errorf("%s, %s: the weight %g is negative", t.place(line), t.describe(r.Weights[0]), row[r.Weights[0]])
 		}
 		for i, c := range all {
 			if c != unknown {

@@ -81,14 +81,14 @@ func (l *layout) parseRow(row []float64, columns []census, line int, record []by
 }
 
 // parseUnusual reads a cell that is anything but a plain number.
-func (l *layout) parseUnusual(text []byte, column *census, line int) float64 {
-	if value, ok := l.parse(text); ok {
+func (n notation) parseUnusual(text []byte, column *census, line int) float64 {
+	if value, ok := n.parse(text); ok {
 		column.numbers++
 		return value
 	}
 	if !isMissing(text) {
 		if column.texts++; column.texts == 1 {
-			column.firstText = fault{line, string(text), l.advice(text)}
+			column.firstText = fault{line, string(text), n.advice(text)}
 		}
 		column.hasWord = column.hasWord || !isGarbled(text)
 	}

@@ -1,11 +1,15 @@
 // Package table reads tables of numbers as people save them, picks columns from
-// them, and writes CSV.
+// them, and writes results.
 //
 // Reading text has two steps. The first lines settle the layout: the separator
 // and the decimal mark (dialect.go), and where the header and the rows start
 // (layout.go, header.go). The rows are then parsed in parallel (rows.go), with no
 // more guessing. Choosing columns (roles.go, match.go) knows only the [Table],
 // and nothing of text.
+//
+// A workbook's sheet is written out as text, and read in the same way (workbook.go,
+// sheet.go). NumPy and Parquet files have typed columns, and so need no layout
+// (npy.go, npz.go, parquet.go, series.go).
 //
 // A cell that is not a number is no error until its column is used.
 package table
@@ -25,6 +29,7 @@ type Table struct {
 	Notes []string
 
 	blocks     []block
+	typed      bool   // the file has rows, and no lines
 	headerLine int    // 0 if there is no header
 	commented  bool   // the header is a comment, and so may be mere prose
 	title      string // the line above the rows, if there is no header
@@ -121,13 +126,13 @@ func (t *Table) checkNumbers(columns []int) error {
 		advice = "the header is repeated here"
 	case col.texts > max(1, col.numbers):
 		advice = strings.TrimPrefix(advice+"; if this column is text, leave it out with --inputs and --target", "; ")
-	case t.headerLine == 0 && col.firstText.line == t.blocks[0].lines[0] && advice == "":
+	case t.headerLine == 0 && !t.typed && col.firstText.line == t.blocks[0].lines[0] && advice == "":
 		advice = "if this line is the header, give it no name that is a number"
 	}
 	if advice != "" {
 		advice = "; " + advice
 	}
-	return t.errorf("line %d, %s: %s is not a number%s", col.firstText.line, t.describe(worst), excerpt(col.firstText.text), advice)
+	return t.errorf("%s, %s: %s is not a number%s", t.place(col.firstText.line), t.describe(worst), excerpt(col.firstText.text), advice)
 }
 
 func (t *Table) errorf(format string, args ...any) error {
@@ -137,6 +142,9 @@ func (t *Table) errorf(format string, args ...any) error {
 func (t *Table) notef(format string, args ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
 }
+
+// place names a row as the user's file counts it.
+func (t *Table) place(line int) Lines { return Lines{Count: 1, first: []int{line}, typed: t.typed} }
 
 func (t *Table) describe(column int) string {
 	return fmt.Sprintf("column %d (%s)", column+1, t.Columns[column].Name)
@@ -151,13 +159,27 @@ func excerpt(text string) string {
 	return strconv.Quote(text)
 }
 
+// excerpts quotes the first of some names.
+func excerpts(names []string) string {
+	var quoted []string
+	for _, name := range names[:min(len(names), namesShown)] {
+		quoted = append(quoted, excerpt(name))
+	}
+	if len(names) > namesShown {
+		quoted = append(quoted, "...")
+	}
+	return strings.Join(quoted, ", ")
+}
+
 // Lines counts lines of a file, and remembers the first few.
 type Lines struct {
 	Count int
 	first []int
+	typed bool // they are called rows
 }
 
-const linesShown = 5
+// How many of each a message shows.
+const linesShown, namesShown = 5, 30
 
 func (l *Lines) add(line int) {
 	if l.Count++; len(l.first) < linesShown {
@@ -181,10 +203,14 @@ func (l Lines) String() string {
 	if l.Count > len(l.first) {
 		words = append(words, "...")
 	}
-	if l.Count == 1 {
-		return "line " + words[0]
+	noun := "line"
+	if l.typed {
+		noun = "row"
 	}
-	return "lines " + strings.Join(words, ", ")
+	if l.Count != 1 {
+		noun += "s"
+	}
+	return noun + " " + strings.Join(words, ", ")
 }
 
 // Count gives "1 row" or "2 rows".

@@ -1,47 +1,143 @@
 package table
 
 import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
 	"math"
-	"strconv"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/pounet/pounet/internal/parallel"
 )
 
-// AppendHeader appends a CSV header. A name that a spreadsheet would run as a
-// formula gets an apostrophe before it, which reading removes.
-func AppendHeader(csv []byte, names []string) []byte {
-	for i, name := range names {
-		if i > 0 {
-			csv = append(csv, ',')
-		}
-		if isFormula(name) {
-			name = "'" + name
-		}
-		if name == "" || strings.ContainsAny(name, ",;|\"\t\r\n") || isComment([]byte(name)) {
-			name = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-		}
-		csv = append(csv, name...)
-	}
-	return append(csv, '\n')
+// Results are a table that is worked out as it is written, so that it is never
+// all in memory.
+type Results struct {
+	Names []string
+	Rows  int
+	// Fill puts rows lo to hi-1 in dst, end to end. It is called concurrently.
+	Fill func(dst []float64, lo, hi int)
+	Pool *parallel.Pool
 }
 
-func isFormula(name string) bool {
-	name = strings.TrimLeft(name, " \t\r\n")
-	return name != "" && strings.IndexByte("=+-@", name[0]) >= 0
+// A Format writes results to a file of one kind.
+type Format func(context.Context, io.Writer, Results) error
+
+// FormatOf returns the format that a path's extension asks for. The default is CSV.
+func FormatOf(path string) (Format, error) {
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".npy":
+		return writeNpy, nil
+	case ".parquet", ".pq":
+		return writeParquet, nil
+	case ".xlsx", ".xls", ".ods", ".npz", ".gz", ".zip":
+		return nil, fmt.Errorf("%s: %s files are not written; choose .csv, .npy or .parquet", path, extension)
+	}
+	return writeCSV, nil
 }
 
-// AppendRow appends a CSV row, with the fewest digits that read back exactly,
-// and an empty cell for NaN.
-func AppendRow(csv []byte, values []float64) []byte {
-	if len(values) == 1 && math.IsNaN(values[0]) {
-		return append(csv, "\"\"\n"...) // CSV readers skip a blank line
-	}
-	for i, value := range values {
-		if i > 0 {
-			csv = append(csv, ',')
+// stream fills and encodes pieces of the results in parallel, and emits them in order.
+func stream[Piece any](ctx context.Context, r Results, encode func(reuse Piece, values []float64) Piece, emit func(Piece) error) error {
+	const cellsInPiece, piecesInRound = 1 << 13, 64
+	size := max(1, cellsInPiece/len(r.Names))
+	var values [piecesInRound][]float64
+	var pieces [piecesInRound]Piece
+	for start := 0; start < r.Rows; start += size * piecesInRound {
+		rows := min(size*piecesInRound, r.Rows-start)
+		r.Pool.Ranges(rows, size, func(lo, hi int) {
+			i, cells := lo/size, (hi-lo)*len(r.Names)
+			values[i] = slices.Grow(values[i][:0], cells)[:cells]
+			r.Fill(values[i], start+lo, start+hi)
+			pieces[i] = encode(pieces[i], values[i])
+		})
+		for _, piece := range pieces[:(rows+size-1)/size] {
+			if err := emit(piece); err != nil {
+				return err
+			}
 		}
-		if !math.IsNaN(value) {
-			csv = strconv.AppendFloat(csv, value, 'g', -1, 64)
+		if err := ctx.Err(); err != nil {
+			return fmt.Errorf("interrupted: %w", err)
 		}
 	}
-	return append(csv, '\n')
+	return nil
+}
+
+// writeRows writes a format that is a header, and then each row's bytes.
+func writeRows(ctx context.Context, w io.Writer, r Results, header []byte, appendRow func([]byte, []float64) []byte) error {
+	emit := func(piece []byte) error {
+		_, err := w.Write(piece)
+		return err
+	}
+	if err := emit(header); err != nil {
+		return err
+	}
+	return stream(ctx, r, func(piece []byte, values []float64) []byte {
+		piece = piece[:0]
+		for row := range slices.Chunk(values, len(r.Names)) {
+			piece = appendRow(piece, row)
+		}
+		return piece
+	}, emit)
+}
+
+func writeCSV(ctx context.Context, w io.Writer, r Results) error {
+	return writeRows(ctx, w, r, AppendHeader(nil, r.Names), AppendRow)
+}
+
+// writeNpy writes a matrix of float64. The library would need all of it at once.
+func writeNpy(ctx context.Context, w io.Writer, r Results) error {
+	const headerLength = 128 - len(npyMagic) - 4 // so that the numbers are aligned
+	description := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", r.Rows, len(r.Names))
+	header := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(headerLength))
+	header = fmt.Appendf(header, "%-*s\n", headerLength-1, description)
+	return writeRows(ctx, w, r, header, func(piece []byte, row []float64) []byte {
+		for _, value := range row {
+			piece = binary.LittleEndian.AppendUint64(piece, math.Float64bits(value))
+		}
+		return piece
+	})
+}
+
+// An orderedGroup is a Parquet schema whose columns are not sorted by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+// writeParquet writes columns of doubles, with null for NaN.
+func writeParquet(ctx context.Context, w io.Writer, r Results) error {
+	const cellsInGroup = 1 << 22
+	var root orderedGroup
+	for _, name := range r.Names {
+		root.fields = append(root.fields, parquet.Group{name: parquet.Optional(parquet.Leaf(parquet.DoubleType))}.Fields()...)
+	}
+	writer := parquet.NewWriter(w, parquet.NewSchema("pounet", root), parquet.Compression(&parquet.Snappy),
+		parquet.MaxRowsPerRowGroup(int64(max(1, cellsInGroup/len(r.Names)))))
+	var rows []parquet.Row
+	err := stream(ctx, r, func(piece parquet.Row, values []float64) parquet.Row {
+		piece = piece[:0]
+		for i, value := range values {
+			cell := parquet.DoubleValue(value).Level(0, 1, i%len(r.Names))
+			if math.IsNaN(value) {
+				cell = parquet.NullValue().Level(0, 0, i%len(r.Names))
+			}
+			piece = append(piece, cell)
+		}
+		return piece
+	}, func(piece parquet.Row) error {
+		rows = slices.AppendSeq(rows[:0], slices.Chunk(piece, len(r.Names)))
+		_, err := writer.WriteRows(rows)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return writer.Close()
 }

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pounet/pounet/internal/table"
+)
+
+var (
+	tableFiles = files("csv", "tsv", "txt", "dat", "gz", "npy", "npz", "parquet", "pq", "xlsx", "xlsm")
+	modelFiles = files("pou")
+
+	// argumentCompletions goes by the names in each command's usage line.
+	argumentCompletions = map[string]cobra.CompletionFunc{
+		"DATA": tableFiles, "POINTS": tableFiles, "MODEL": modelFiles, "PROBLEM": files("toml"),
+	}
+	argumentName = regexp.MustCompile(`[A-Z]+`)
+
+	// flagCompletions goes by a flag's name, after its command's if that matters.
+	flagCompletions = map[string]cobra.CompletionFunc{
+		"fit output":     modelFiles,
+		"solve output":   modelFiles,
+		"predict output": files("csv", "npy", "parquet"),
+		"report output":  files("html", "png", "svg"),
+		"paper output":   cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		"output":         cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+
+		"target": completeColumns, "inputs": completeColumns, "weights": completeColumns, "derivatives": completeColumns,
+
+		"activation":  words("relu", "tanh", "sigmoid"),
+		"constraints": words("soft", "hard"),
+		"decimal":     words("point", "comma"),
+		"model":       words("pounet", "mlp", "resnet"),
+		"optimizer":   words("auto", "lsgd", "two-phase", "adam"),
+		"partition":   words("auto", "rbf", "resnet"),
+		"to":          words("c", "fortran", "go", "python", "vtk"),
+	}
+)
+
+func files(extensions ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// addCompletions tells the shell what the commands' arguments and flags take.
+func addCompletions(root *cobra.Command) {
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	for _, cmd := range root.Commands() {
+		if cmd.ValidArgs == nil {
+			cmd.ValidArgsFunction = completeArgument
+		}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			for _, key := range []string{cmd.Name() + " " + f.Name, f.Name} {
+				if complete := flagCompletions[key]; complete != nil {
+					cobra.CheckErr(cmd.RegisterFlagCompletionFunc(f.Name, complete))
+					return
+				}
+			}
+		})
+	}
+}
+
+func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	usage, _, _ := strings.Cut(cmd.Use, " -")
+	if names := argumentName.FindAllString(usage, -1); len(args) < len(names) {
+		if complete := argumentCompletions[names[len(args)]]; complete != nil {
+			return complete(cmd, args, typed)
+		}
+	}
+	return nil, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeColumns offers the names in the table that is the first argument, if
+// that can be read while the user waits.
+func completeColumns(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	const quickSize = 1 << 24
+	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	if len(args) == 0 || args[0] == standardStream {
+		return nil, directive
+	}
+	if info, err := os.Stat(args[0]); err != nil || !info.Mode().IsRegular() || info.Size() > quickSize {
+		return nil, directive
+	}
+	t, err := table.ReadFile(args[0], table.Options{})
+	if err != nil {
+		return nil, directive
+	}
+	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
+	var names []string
+	for _, column := range t.Columns {
+		names = append(names, earlier+column.Name)
+	}
+	return names, directive
+}

@@ -1,0 +1,103 @@
+package table
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// A sheet is the cells of one page of a workbook.
+type sheet struct {
+	name string
+	rows [][]string
+	// width is the longest row's, and filled counts the rows that are not empty.
+	width, filled int
+	numbers       int
+	hasCommas     bool // in numbers that are stored as text
+}
+
+// add sets row r, which lies past all that the sheet has.
+func (s *sheet) add(r int, cells []string) {
+	s.rows = append(append(s.rows, make([][]string, r-len(s.rows))...), cells)
+	s.width, s.filled = max(s.width, len(cells)), s.filled+1
+	for _, cell := range cells {
+		if kindOf([]byte(cell)) == number {
+			s.numbers++
+			s.hasCommas = s.hasCommas || strings.Contains(cell, ",")
+		}
+	}
+}
+
+// cells yields the cells that pass a test, each with an address such as B7.
+func (s *sheet) cells(test func(text string) bool) iter.Seq2[string, *string] {
+	return func(yield func(string, *string) bool) {
+		for r, row := range s.rows {
+			for c, text := range row {
+				if !test(text) {
+					continue
+				}
+				address, _ := excelize.CoordinatesToCellName(c+1, r+1) // in range, as it was read from there
+				if !yield(address, &row[c]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }
+
+// margin counts the empty columns to the left of the table. A title may stand in them.
+func (s *sheet) margin() int {
+	table, titles := s.width, s.width
+	for _, row := range s.rows {
+		switch first := slices.IndexFunc(row, isFilled); {
+		case first < 0:
+		case kindOf([]byte(row[first])) == number || slices.ContainsFunc(row[first+1:], isFilled):
+			table = min(table, first)
+		default:
+			titles = min(titles, first)
+		}
+	}
+	if table == s.width {
+		return titles
+	}
+	return table
+}
+
+// text writes the sheet with a line for each row, and tabs between the cells.
+func (s *sheet) text() []byte {
+	var text []byte
+	margin := s.margin()
+	for _, row := range s.rows {
+		if first := slices.IndexFunc(row, isFilled); first >= 0 {
+			row = row[min(first, margin):]
+			for c := range s.width - margin {
+				if c > 0 {
+					text = append(text, '\t')
+				}
+				if c < len(row) {
+					text = appendCell(text, row[c])
+				}
+			}
+		}
+		text = append(text, '\n')
+	}
+	return text
+}
+
+func appendCell(text []byte, cell string) []byte {
+	cell = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, cell)
+	if strings.ContainsAny(cell, `"([{,;`) { // which could join cells, or split one
+		cell = quote(cell)
+	}
+	return append(text, cell...)
+}
