@@ -11,12 +11,13 @@ import (
 	"github.com/pounet/pounet/internal/train"
 )
 
-// A gridAxis is an input with few levels. Leaving out one point there says
+// A gridAxis is an input whose values repeat. Leaving out one point there says
 // nothing of the error between levels, so whole levels are left out too.
 type gridAxis struct {
 	input   int
 	levels  []float64 // in the user's units
 	levelOf []int     // for each point
+	few     bool
 }
 
 const (
@@ -37,7 +38,7 @@ func findGrid(x linalg.Matrix, scales []model.Scale) (grid []gridAxis) {
 		if len(levels) < 3 {
 			continue
 		}
-		axis := gridAxis{input: j}
+		axis := gridAxis{input: j, few: cloud.FewLevels(scaled.Col(j)) != nil}
 		for _, u := range scaled.Col(j) {
 			axis.levelOf = append(axis.levelOf, cloud.NearestLevel(levels, u))
 		}
@@ -68,8 +69,9 @@ func (s *search) innerLevels() (groupings []bump.Grouping) {
 type refit func(run train.Run, fold int, seen train.Samples) (model.Node, bool)
 
 // missesBetweenLevels returns, for each axis, the misses of refits at the levels
-// that they left out, and NaN at the other points.
-func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]float64 {
+// that they left out, and NaN at the other points. A learner whose misses at
+// single points already hold between many levels gives them as trusted.
+func (s *search) missesBetweenLevels(samples train.Samples, trusted []float64, again refit) [][]float64 {
 	if len(s.grid) == 0 {
 		return nil
 	}
@@ -85,6 +87,12 @@ func (s *search) missesBetweenLevels(samples train.Samples, again refit) [][]flo
 	s.run.Pool.For(folds*len(s.grid), func(task int) {
 		defer progress()
 		a := task / folds
+		if trusted != nil && !s.grid[a].few {
+			if task%folds == 0 {
+				copy(between[a], trusted)
+			}
+			return
+		}
 		var seen, held []int
 		for i, level := range groupings[a] {
 			if level >= 0 && level%levelFolds == task%folds {

@@ -19,7 +19,7 @@ const mostForLogBumps = 4000
 
 // The shares on a table, from holding whole levels out of several engine decks.
 // Few levels cannot tell the learners apart, but many tables can.
-const bumpsShare, correctedShare = 0.2, 0.6
+const bumpsShare, correctedShare = 0.15, 0.7
 
 func (s *search) tryPatches(v view) (c candidate, settled bool) {
 	settings := patch.Settings{Goal: s.goal, Floor: roundOff(s.outputs[s.output]), Parts: s.Parts, Degree: s.Degree, Phase: "growing patches"}
@@ -28,8 +28,9 @@ func (s *search) tryPatches(v view) (c candidate, settled bool) {
 		inputs []int
 	)
 	s.within(s.run, 0.6, func(run train.Run) { fitted, inputs, settled = patchesWithoutIdle(run, v.Samples, settings) })
+	trusted := slices.Clone(fitted.Misses.Col(0))
 	return s.add(v, fitted, 0, func() [][]float64 {
-		return s.missesBetweenLevels(v.Samples, func(run train.Run, _ int, seen train.Samples) (model.Node, bool) {
+		return s.missesBetweenLevels(v.Samples, trusted, func(run train.Run, _ int, seen train.Samples) (model.Node, bool) {
 			again, _ := patchesOn(run, seen, inputs, settings)
 			return again.Root, true
 		})
@@ -45,7 +46,7 @@ func (s *search) powerLawView() (best view, promising bool) {
 	}
 	powers := s.view(powerScales(s.points.X))
 	var views []view
-	if !slices.Equal(powers.inputs, s.usual.inputs) {
+	if powers.unusual {
 		views = append(views, powers)
 	}
 	if logs, ok := s.inLogarithm(powers, leastPowerRatio); ok {
@@ -102,7 +103,7 @@ func (s *search) tryMixture() {
 		}
 		return trend.(model.Node), true
 	}
-	s.add(s.smoothest, fitted, 0, func() [][]float64 { return s.missesBetweenLevels(s.smoothest.Samples, again) })
+	s.add(s.smoothest, fitted, 0, func() [][]float64 { return s.missesBetweenLevels(s.smoothest.Samples, nil, again) })
 	if s.bumps != nil && s.isTable() && s.wantsBetterThan(mixtureAbove) {
 		s.tryCorrected(fitted.Root, again)
 	}
@@ -119,7 +120,7 @@ func (s *search) tryCorrected(trend model.Node, trendAgain refit) {
 	}
 	fitted.Root, fitted.Method = sum(trend, fitted.Root), "learned linear parts with bumps"
 	s.add(s.smoothest, fitted, correctedShare, func() [][]float64 {
-		return s.missesBetweenLevels(s.smoothest.Samples, func(run train.Run, fold int, seen train.Samples) (model.Node, bool) {
+		return s.missesBetweenLevels(s.smoothest.Samples, nil, func(run train.Run, fold int, seen train.Samples) (model.Node, bool) {
 			trend, _ := trendAgain(run, fold, seen)
 			correction, ok := design.Fit(run, less(seen, trend), nil)
 			return sum(trend, correction.Root), ok

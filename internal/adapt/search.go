@@ -53,12 +53,7 @@ func (s *search) best() (candidate, []model.Gap) {
 	isFinal := func(c candidate, settled bool) bool {
 		return s.Parts > 0 || s.Degree != nil || settled && withGaps(0, s.gaps(c)) <= max(s.goal, bumpsAbove)
 	}
-	for _, scales := range s.views {
-		if c, settled := s.tryPatches(s.view(scales)); isFinal(c, settled) {
-			return c, s.gaps(c)
-		}
-	}
-	if v, promising := s.powerLawView(); promising {
+	for v := range s.patchViews {
 		if c, settled := s.tryPatches(v); isFinal(c, settled) {
 			return c, s.gaps(c)
 		}
@@ -71,6 +66,21 @@ func (s *search) best() (candidate, []model.Gap) {
 		s.tryMixture()
 	}
 	return s.choose()
+}
+
+// patchViews yields the views in which patches are worth growing, likeliest first.
+func (s *search) patchViews(yield func(view) bool) {
+	if !yield(s.usual) {
+		return
+	}
+	for _, scales := range s.views[1:] {
+		if s.run.Context.Err() != nil || !yield(s.view(scales)) {
+			return
+		}
+	}
+	if v, promising := s.powerLawView(); promising {
+		yield(v)
+	}
 }
 
 func (s *search) wantsBetterThan(level float64) bool {

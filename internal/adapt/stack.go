@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,14 +18,18 @@ import (
 const (
 	// shareSteps is the number of equal steps that the shares are made of.
 	shareSteps = 10
-	// memberCost is the share of the error that one more member must remove.
-	memberCost = 0.004
+	// memberCost is the share of the error that one more member must remove,
+	// and sizeCost that which e times the coefficients must.
+	memberCost = 0.002
+	sizeCost   = 0.0003
 	// betweenWeight is how much the error between levels counts, beside that on them.
 	betweenWeight = 0.5
+	// clearlyWorse is a ratio of errors between levels that is beyond luck.
+	clearlyWorse = 3
 	// The luck in a comparison of errors falls with the number of points. That
 	// between levels rests on a few levels, however many points they hold.
 	pointDoubt = 20
-	levelDoubt = 1
+	levelDoubt = 2.5
 )
 
 // stack returns the mean of candidates with the least error. Fixed shares are a
@@ -40,6 +45,10 @@ func (s *search) stack(betweenLevels bool) candidate {
 		}
 	}
 	candidates := s.withoutCoarse(negligible)
+	if betweenLevels {
+		least := s.error(slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Compare(s.error(a), s.error(b)) }))
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return s.error(c) > clearlyWorse*least })
+	}
 	onLevels := s.products(candidates, func(c candidate) [][]float64 { return [][]float64{c.misses} })
 	inGaps := s.products(candidates, between)
 	// The less sure the comparison, the more it pays to spread the shares or, on
@@ -51,15 +60,20 @@ func (s *search) stack(betweenLevels bool) candidate {
 			usual[k] = c.tableShare
 		}
 	}
-	var best []float64
+	var best, sizes []float64
+	for _, c := range candidates {
+		sizes = append(sizes, float64(c.node.Size()))
+	}
 	lowest := math.Inf(1)
 	eachMix(make([]float64, len(candidates)), 0, shareSteps, func(shares []float64) {
 		// In logarithms, so that neither kind of error drowns the other.
 		cost := math.Log(math.Hypot(size(onLevels, shares), negligible)) + betweenWeight*math.Log(size(inGaps, shares))
+		coefficients := 0.0
 		for k, share := range shares {
 			cost += memberCost*math.Ceil(share) + doubt*(share-usual[k])*(share-usual[k])
+			coefficients += sizes[k] * math.Ceil(share)
 		}
-		if cost < lowest || best == nil {
+		if cost += sizeCost * math.Log(coefficients); cost < lowest || best == nil {
 			best, lowest = slices.Clone(shares), cost
 		}
 	})

@@ -15,10 +15,12 @@ type view struct {
 	inputs []model.Scale
 	// logarithm, if not nil, took the scaled output to the view's.
 	logarithm *model.Scale
+	// unusual says that the inputs' scales are not the likeliest ones.
+	unusual bool
 }
 
 func (s *search) view(inputs []model.Scale) view {
-	return view{Samples: scaleSamples(s.points, inputs, s.outputs[s.output:s.output+1]), inputs: inputs}
+	return view{Samples: scaleSamples(s.points, inputs, s.outputs[s.output:s.output+1]), inputs: inputs, unusual: !slices.Equal(inputs, s.views[0])}
 }
 
 // inLogarithm returns the view of the logarithm of an output of one sign, where
@@ -60,8 +62,11 @@ func (v view) misses(misses []float64) []float64 {
 
 // method qualifies a learner's name for itself.
 func (v view) method(name string) string {
-	if v.logarithm != nil {
+	switch {
+	case v.logarithm != nil:
 		return name + " in the logarithm"
+	case v.unusual:
+		return name + " in other scales"
 	}
 	return name
 }

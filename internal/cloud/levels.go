@@ -6,14 +6,15 @@ import (
 )
 
 const (
-	// maxLevels is the most levels that still count as few.
-	maxLevels = 64
+	// maxLevels is the most distinct values that count as levels, and fewLevels
+	// the most that count as few.
+	maxLevels, fewLevels = 256, 32
 	// jitter is the share of the range within which values are one level. Tables
 	// written by an iterative solver miss their levels by about this much.
 	jitter = 5e-4
 )
 
-// Levels returns the distinct values, ascending, if there are few and they
+// Levels returns the distinct values, ascending, if they are not many and they
 // repeat, as on the axis of a gridded table. Otherwise it returns nil.
 func Levels(values []float64) []float64 {
 	low, high := Range(values)
@@ -29,6 +30,15 @@ func Levels(values []float64) []float64 {
 		levels = slices.Insert(levels, place, v)
 	}
 	return levels
+}
+
+// FewLevels returns the levels if they are so few that a fit needs them all, and
+// so says nothing of its error between them. Otherwise it returns nil.
+func FewLevels(values []float64) []float64 {
+	if levels := Levels(values); len(levels) <= fewLevels {
+		return levels
+	}
+	return nil
 }
 
 // NearestLevel returns the index of the level nearest to v.

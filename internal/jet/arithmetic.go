@@ -31,6 +31,10 @@ func (b Batch) Mul(dst, u, v []float64) {
 
 // MulAdd adds u·v to dst, which is neither.
 func (b Batch) MulAdd(dst, u, v []float64) {
+	if b.order == 0 {
+		kernel.MulAdd(dst[:b.N], u, v)
+		return
+	}
 	for m := range b.Size() {
 		kernel.MulAdd(b.Part(dst, m), u, b.Part(v, m))
 	}
@@ -39,6 +43,10 @@ func (b Batch) MulAdd(dst, u, v []float64) {
 
 // MulSub sets dst to u·v - w. dst is neither u nor v.
 func (b Batch) MulSub(dst, u, v, w []float64) {
+	if b.order == 0 {
+		kernel.MulSub(dst[:b.N], u, v, w)
+		return
+	}
 	for m := range b.Size() {
 		kernel.MulSub(b.Part(dst, m), u, b.Part(v, m), b.Part(w, m))
 	}

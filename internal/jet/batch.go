@@ -1,6 +1,9 @@
 package jet
 
-import "github.com/pounet/pounet/internal/linalg"
+import (
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+)
 
 // A Batch is the setting of a computation on jets: their space, the number of
 // points, and the memory for intermediate results.
@@ -75,7 +78,6 @@ func (b Batch) ScatterAdd(dst, a []float64, points []int32) {
 }
 
 func fill(dst []float64, value float64) {
-	for i := range dst {
-		dst[i] = value
-	}
+	clear(dst)
+	kernel.Affine(dst, dst, 0, value)
 }

@@ -135,6 +135,12 @@ func (b Batch) Polynomial(dst, a, coefficients []float64) {
 // continuous derivatives, so that it stays within ±(edge + margin).
 func (b Batch) Saturate(a []float64, edge, margin float64) {
 	defer b.Release(b.Mark())
+	beyond := b.Floats(b.N)
+	kernel.AbsDiff(beyond, a, 0)
+	kernel.Affine(beyond, beyond, 1, -edge)
+	if kernel.Relu(beyond, beyond); kernel.Sum(beyond) == 0 {
+		return
+	}
 	one := b.WithPoints(1)
 	excess := one.New()
 	for i, v := range a[:b.N] {

@@ -24,6 +24,9 @@ type Basis struct {
 // taken for round-off.
 const dependent = 2e-13
 
+// safeShare is the share of its norm that a column must keep for one pass to do.
+const safeShare = 0.2
+
 // Reset empties the basis, for columns of the given length.
 func (b *Basis) Reset(rows int) { b.rows, b.q, b.r = rows, b.q[:0], b.r[:0] }
 
@@ -49,7 +52,7 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 	s := b.Project(pool, block)
 	kept, t, leastLeft := orthonormalise(block, norms)
 	block = block.Columns(0, len(kept))
-	if leastLeft < 0.5 && len(b.r) > 0 {
+	if leastLeft < safeShare && len(b.r) > 0 {
 		Gemm(pool, Plain, Plain, 1, b.Project(pool, block), t, 1, s)
 		for j := range norms {
 			norms[j] = 0.5 / dependent // a unit column that shrinks again was round-off
@@ -83,7 +86,7 @@ func orthonormalise(block Matrix, norms []float64) (kept []int, t Matrix, leastL
 			Gemv(Plain, -1, done, step[:done.Cols], 1, column)
 			kernel.Axpy(t.Col(j)[:done.Cols], 1, step)
 			before := left
-			if left = norm(column); left > 0.5*before {
+			if left = norm(column); left > safeShare*before {
 				break
 			}
 		}

@@ -6,11 +6,11 @@ import (
 	"github.com/pounet/pounet/internal/jet"
 )
 
-// Lengths of jets. A leaf works on tiles, whose tables stay in the first-level
-// cache. A blend takes many tiles at once, so that each leaf still gets a full
+// Lengths of jets. A leaf works on tiles, whose tables stay in the nearest
+// caches. A blend takes many tiles at once, so that each leaf still gets a full
 // one after the points have been shared out.
 const (
-	tileLength  = 128
+	tileLength  = 192
 	blendLength = 32 * tileLength
 )
 

@@ -93,8 +93,11 @@ func Chebyshev(b jet.Batch, table linalg.Matrix, z []float64) {
 	twice := b.New()
 	kernel.Add(twice, z, z)
 	copy(table.Col(1), z)
+	before, last := table.Col(0), table.Col(1)
 	for k := 2; k < table.Cols; k++ {
-		b.MulSub(table.Col(k), twice, table.Col(k-1), table.Col(k-2))
+		next := table.Data[k*table.Stride:][:len(z)]
+		b.MulSub(next, twice, last, before)
+		before, last = last, next
 	}
 }
 

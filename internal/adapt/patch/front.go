@@ -17,7 +17,7 @@ const (
 	frontPoints = 4000
 	frontSteps  = 20
 	// frontEnough is the share of a polynomial's error under which a front is not worth halving.
-	frontEnough    = 1e-7
+	frontEnough    = 1e-6
 	mostFrontAxes  = 6
 	mostLevelTerms = 160
 )
@@ -51,7 +51,7 @@ func (f *fitter) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	z := r.local(frame)
 	r.lifted = r.NewMatrix(dim + 1)
 	r.lifted.Columns(0, dim).CopyFrom(z)
-	limits := powerLimits(r.rows, z)
+	limits := f.powerLimits(r.rows, frame, z)
 
 	levelFrontier := newFrontier(limits)
 	levelTerms, level := r.firstLevel(z, levelFrontier, guide)

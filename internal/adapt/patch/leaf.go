@@ -53,7 +53,7 @@ func (f *fitter) leaf(c cell, goal float64) leaf {
 	var best leaf
 	for i, frame := range frames {
 		z := r.local(frame)
-		limits, budget := powerLimits(r, z), r.budget(min(f.mostTerms, termsPerAxis*z.Cols))
+		limits, budget := f.powerLimits(r, frame, z), r.budget(min(f.mostTerms, termsPerAxis*z.Cols))
 		found := f.expand(newSeries(f.run.Pool, r, &w.basis), z, limits, budget, goal)
 		// Where the points do not fill the frame, huge terms can cancel on them
 		// and nowhere else. A ridge of the error over the values' range stops that.

@@ -10,14 +10,20 @@ import (
 	"github.com/pounet/pounet/internal/poly"
 )
 
-// powerLimits returns the highest safe power of each coordinate.
-func powerLimits(r rows, z linalg.Matrix) []int {
-	limits := make([]int, z.Cols)
-	for k := range limits {
-		limits[k] = highestPower
-		if levels := cloud.Levels(z.Col(k)[:r.N]); levels != nil {
-			limits[k] = min(highestPower, stablePower(levels)*min(2, r.Size()))
+// powerLimits returns the highest safe power of each of a frame's coordinates z.
+func (f *fitter) powerLimits(r rows, frame poly.Frame, z linalg.Matrix) []int {
+	limits := slices.Repeat([]int{highestPower}, z.Cols)
+	for k, axis := range frame.Axes {
+		levels := cloud.Levels(z.Col(k)[:r.N])
+		if levels == nil {
+			continue
 		}
+		power := stablePower(levels)
+		// A polynomial through all of a cell's levels would hide its error between them.
+		if slices.ContainsFunc(f.manyLevels, func(input int) bool { return axis[input] != 0 }) {
+			power = min(power, max(1, 3*(len(levels)-1)/4))
+		}
+		limits[k] = min(highestPower, power*min(2, r.Size()))
 	}
 	return limits
 }

@@ -49,6 +49,8 @@ type fitter struct {
 	Settings
 	run   train.Run
 	space *jet.Space
+	// manyLevels lists the inputs that the caller will not check between levels.
+	manyLevels []int
 	// mostTerms bounds a polynomial, and patience is how many more terms than
 	// usual it may try without gain.
 	mostTerms, patience int
@@ -64,6 +66,7 @@ func Fit(run train.Run, s train.Samples, settings Settings) (fitted train.Fitted
 	if s.Slopes != nil {
 		f.space = jet.NewSpace(s.X.Cols, 1)
 	}
+	f.manyLevels = cloud.Where(cloud.Count(s.X.Cols), func(j int) bool { return cloud.FewLevels(s.X.Col(j)) == nil })
 	run.Counter(f.Phase, f.total)
 	whole := wholeCell(s)
 	var best fit

@@ -1,0 +1,124 @@
+package poly
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+)
+
+// A plan evaluates a polynomial from one table of the T_j(z[k]), at about one
+// multiply-add for each term.
+type plan struct {
+	starts    []int // column of T_0 for each axis, and then the table's width
+	constants []float64
+	bundles   []bundle
+}
+
+// A run gathers one output's terms that differ only in the power of their last
+// axis. It is the product of some columns and a combination of consecutive ones.
+type run struct {
+	output       int
+	factors      []int
+	start        int
+	coefficients []float64
+}
+
+// A bundle is a few runs over the same columns, whose combinations are one matrix product.
+type bundle struct {
+	runs         []run
+	coefficients linalg.Matrix // a column for each run
+}
+
+// Eval sets the columns of y to the outputs at x.
+func (p *Polynomial) Eval(b jet.Batch, y, x linalg.Matrix) {
+	p.once.Do(p.compile)
+	defer b.Release(b.Mark())
+	starts, n := p.plan.starts, b.Len()
+	table, z, sums := b.NewMatrix(starts[len(p.Axes)]), b.New(), b.Floats(n*kernel.PanelCols)
+	for k := range p.Axes {
+		p.Coordinate(b, z, x, k)
+		if p.Reach > 0 {
+			b.Saturate(z, 1+p.Reach, p.Reach)
+		}
+		Chebyshev(b, table.Columns(starts[k], starts[k+1]), z)
+	}
+	for output, c := range p.plan.constants {
+		b.Constant(y.Col(output), c)
+	}
+	panel := kernel.Panel{Rows: n, Alpha: 1, AStride: n, AStrip: kernel.StripRows(), BStep: 1, C: sums, CStride: n}
+	for i := 0; i < len(p.plan.bundles) && n > 0; i++ {
+		runs, c := p.plan.bundles[i].runs, &p.plan.bundles[i].coefficients
+		panel.A, panel.B, panel.BStride, panel.Depth, panel.Cols = table.Data[runs[0].start*n:], c.Data, c.Stride, c.Rows, c.Cols
+		panel.Multiply()
+		for k := range runs {
+			r, sum := &runs[k], sums[k*n:(k+1)*n]
+			result := y.Data[r.output*y.Stride:][:n]
+			if len(r.factors) == 0 {
+				kernel.Add(result, result, sum)
+				continue
+			}
+			for _, factor := range r.factors[1:] {
+				b.Mul(sum, table.Data[factor*n:][:n], sum)
+			}
+			b.MulAdd(result, table.Data[r.factors[0]*n:][:n], sum)
+		}
+	}
+}
+
+func (p *Polynomial) compile() {
+	p.plan = plan{starts: []int{0}, constants: make([]float64, len(p.Coefficients))}
+	for axis := range p.Axes {
+		p.plan.starts = append(p.plan.starts, p.plan.starts[axis]+highestPower(p.Terms, axis)+1)
+	}
+	runs := p.gatherRuns()
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Or(a.start-b.start, len(b.coefficients)-len(a.coefficients)) })
+	for len(runs) > 0 {
+		count := 1
+		for count < min(len(runs), kernel.PanelCols) && runs[count].start == runs[0].start {
+			count++
+		}
+		c := linalg.New(len(runs[0].coefficients), count)
+		for k, r := range runs[:count] {
+			copy(c.Col(k), r.coefficients)
+		}
+		p.plan.bundles, runs = append(p.plan.bundles, bundle{runs[:count], c}), runs[count:]
+	}
+}
+
+// gatherRuns returns the runs of all outputs, and sums the constant terms into the plan.
+func (p *Polynomial) gatherRuns() (runs []run) {
+	firstRun := map[string]int{}
+	for j, term := range p.Terms {
+		var columns []int
+		last := -1
+		for axis, power := range term {
+			if power > 0 {
+				columns, last = append(columns, p.plan.starts[axis]+power), axis
+			}
+		}
+		if last < 0 {
+			for output, c := range p.Coefficients {
+				p.plan.constants[output] += c[j]
+			}
+			continue
+		}
+		factors := columns[:len(columns)-1]
+		key := fmt.Sprint(factors, last)
+		if _, known := firstRun[key]; !known {
+			firstRun[key] = len(runs)
+			for output := range p.Coefficients {
+				runs = append(runs, run{output: output, factors: factors, start: p.plan.starts[last] + 1})
+			}
+		}
+		for output, c := range p.Coefficients {
+			r := &runs[firstRun[key]+output]
+			r.coefficients = append(r.coefficients, make([]float64, max(0, term[last]-len(r.coefficients)))...)
+			r.coefficients[term[last]-1] += c[j]
+		}
+	}
+	return runs
+}
