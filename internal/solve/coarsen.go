@@ -1,0 +1,60 @@
+package solve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/geom"
+)
+
+// A group is one or two elements at the end of a slab that become one in the next.
+type group struct {
+	members []*element
+	box     geom.Box
+	degrees []int
+}
+
+// coarsen lowers the degrees that the elements before this slab have to spare,
+// and joins pairs of easy ones. A front that has moved on leaves no cost behind.
+func (s *slab) coarsen() (groups []group) {
+	for _, e := range s.before {
+		g := group{[]*element{e}, e.box, slices.Clone(e.degrees)}
+		for j, part := range e.need.axes {
+			if e.need.excess*part < 0.1*e.need.rate && j != s.clock {
+				g.degrees[j] = max(min(s.firstDegrees[j], g.degrees[j]), g.degrees[j]-1)
+			}
+		}
+		if k := slices.IndexFunc(groups, func(other group) bool { return s.joined(other, g).members != nil }); k >= 0 {
+			groups[k] = s.joined(groups[k], g)
+		} else {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// joined returns the union of two groups, or none if they do not make an easy box.
+func (s *slab) joined(a, b group) group {
+	first, second := a.members[0], b.members[0]
+	if len(a.members) > 1 || first.cut || second.cut || first.material != second.material || max(first.need.excess, second.need.excess) > 0.3 {
+		return group{}
+	}
+	union, seams := group{[]*element{first, second}, a.box.Clone(), slices.Clone(a.degrees)}, 0
+	for j := range union.degrees {
+		union.degrees[j] = max(a.degrees[j], b.degrees[j])
+		if j == s.clock || a.box.Low[j] == b.box.Low[j] && a.box.High[j] == b.box.High[j] {
+			continue
+		}
+		union.box.Low[j], union.box.High[j] = min(a.box.Low[j], b.box.Low[j]), max(a.box.High[j], b.box.High[j])
+		_, parted := s.feature(&element{box: union.box}, j)
+		abut := a.box.High[j] == b.box.Low[j] || b.box.High[j] == a.box.Low[j]
+		if parted || !abut || math.Abs(a.box.Width(j)/b.box.Width(j)-1) > 1e-6 {
+			return group{}
+		}
+		union.degrees[j], seams = union.degrees[j]*3/2, seams+1
+	}
+	if seams != 1 || countTerms(union.degrees) > 0.6*s.mostTerms() {
+		return group{}
+	}
+	return union
+}

@@ -1,0 +1,131 @@
+package solve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/kernel"
+)
+
+// The error is estimated by solving the last linear system again, in bases two
+// degrees lower. The difference δ between the solutions is about the coarse one's
+// error, and τ = |J·δ| is the residual that goes with it. So δ/τ is how much error
+// a unit of residual causes in this very problem, and the solution's own
+// residual R then gives its error: R·δ/τ, times a margin.
+//
+// If the higher degrees hardly lowered the residual, that reasoning fails, as the
+// rest of R is of another kind. It then counts in full.
+const margin = 3
+
+// An estimate says how good the solution on a slab is.
+type estimate struct {
+	// error is the relative error of the worst output or parameter.
+	error float64
+	// outputs holds each output's RMS error, in its units.
+	outputs []float64
+	// residual and removed are R and τ.
+	residual, removed float64
+	// shape is the likely form of the error in the coefficients.
+	shape  step
+	coarse *system
+	survey survey
+}
+
+// stuck says whether the residual is not one that higher degrees remove.
+func (e estimate) stuck() bool { return e.removed < 0.4*e.residual }
+
+func (s *slab) estimate(d descent) estimate {
+	est := estimate{coarse: s.newSystem(d.rows, true), residual: math.Sqrt(d.misfit.equations)}
+	est.coarse.Factor(s.run.Pool)
+	coarse, difference := est.coarse.Solve(), d.system.Vector()
+	coarseStep := est.coarse.step(coarse)
+	// The blocks after the elements are alike in both systems.
+	helpers := len(coarse) - sum(est.coarse.kept)
+	copy(difference[len(difference)-helpers:], coarse[len(coarse)-helpers:])
+	for i, c := range coarseStep.elements {
+		copy(d.system.Block(difference, i), c)
+	}
+	kernel.Sub(difference, difference, d.solution)
+	rows := d.system.Times(difference)
+	est.removed = math.Sqrt(kernel.Dot(rows, rows))
+
+	ratio := margin * est.residual / (est.removed + 1e-300)
+	kernel.Affine(difference, difference, min(ratio, 10*margin), 0)
+	est.shape = d.system.step(difference)
+	est.survey = s.survey(s.measured, est.shape)
+	unexplained := est.residual*math.Pow(est.residual/math.Hypot(est.residual, est.removed+1e-300), 4) + d.left
+
+	est.outputs = make([]float64, len(s.measured))
+	for o := range s.measured {
+		rms := est.survey.changes[0][o].rms()
+		unit := s.yardstick(est.survey, o, rms)
+		if o < len(s.Outputs) {
+			est.outputs[o] = rms + unexplained*unit + 2*ulp(est.survey.values[o].rms())
+			est.error = max(est.error, est.outputs[o]/unit)
+		}
+	}
+	est.outputs = est.outputs[:len(s.Outputs)]
+	for k := range min(len(s.Parameters), s.free) {
+		est.error = max(est.error, math.Abs(est.shape.scalars[k])/s.scalarScale(k))
+	}
+	if math.IsNaN(est.error) {
+		est.error = math.Inf(1)
+	}
+	return est
+}
+
+func sum(values []int) (total int) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+// yardstick returns that of one of the measured residuals, over this slab and those before.
+func (s *slab) yardstick(v survey, o int, error float64) float64 {
+	terms := v.sizes[o]
+	if field := slices.Index(s.fieldOf, o); field >= 0 {
+		terms = s.balance[field]
+	}
+	return yardstick(s.earlier[o].plus(v.values[o]), error, terms)
+}
+
+// rescale takes the fields' scales from the solution. It says whether any changed much.
+func (s *slab) rescale(est estimate) (changed bool) {
+	for field, o := range s.fieldOf {
+		scale := max(s.yardstick(est.survey, o, est.survey.changes[0][o].rms()), 1e-6*s.balance[field])
+		changed = changed || len(s.Fields) > 1 && math.Abs(math.Log(scale/s.scales[field])) > math.Log(30)
+		s.scales[field] = scale
+	}
+	return changed
+}
+
+// audit evaluates the rows at several times as many points, which finds a narrow
+// source or pulse that the usual points fell either side of. It returns the
+// squared residual that each element has beyond what it showed.
+func (s *slab) audit(seen misfit) (hidden []float64, err error) {
+	const auditPoints = 8000
+	points := 0
+	for _, e := range s.elements {
+		points += len(e.interior().Weights)
+	}
+	share := s.box.Width(max(0, s.clock)) / s.domain.Width(max(0, s.clock))
+	factor := math.Pow(auditPoints*max(share, 0.2)/float64(points), 1/float64(len(s.Coordinates)))
+	hidden = make([]float64, len(s.elements))
+	faults := make([]error, len(s.elements))
+	s.run.Pool.For(len(s.elements), func(i int) {
+		dense := *s.elements[i]
+		s.placeRows(&dense, density{dense.degrees, min(max(factor, 1.15), 60), false})
+		dense.strengths = s.newStrengths()
+		s.eachRow(&dense, func(r *row) bool { return r.role == equation || r.role == condition }, func(at *site, r *row, m *sampler) {
+			t := m.tangent(r.r, s.scalars)
+			faults[i] = cmp.Or(faults[i], t.fault())
+			s.weighRow(at, r, t)
+			r.weighted(t.value, t.value)
+			hidden[i] += kernel.Dot(t.value, t.value)
+		})
+		hidden[i] = max(0, hidden[i]-9*seen.elements[i])
+	})
+	return hidden, cmp.Or(faults...)
+}

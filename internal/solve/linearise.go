@@ -1,0 +1,232 @@
+package solve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/problem"
+)
+
+// A linearisation is all the weighted rows of a slab, to first order in a step.
+//
+// Each matrix in it has a column for each of an element's coefficients, then one
+// for each free scalar, and last the right side: minus the residual.
+type linearisation struct {
+	// own holds each element's own rows, reduced to a triangle.
+	own []linalg.Matrix
+	// integrals holds each element's part of each integral, or nothing.
+	integrals []linalg.Matrix
+	// joints holds each side's rows; the right side is half the jump.
+	joints [][2]linalg.Matrix
+	// totals has columns for the scalars alone.
+	totals linalg.Matrix
+	// start is the coefficients and scalars that the step starts from.
+	start step
+}
+
+// Ridges on a step, beside a row on the value itself. They only decide what the
+// rows leave open: what lies outside a cut element, or is not determined at all.
+const (
+	fullRidge = 1e-15
+	cutRidge  = 1e-13
+)
+
+// linearise sets the weights and returns the rows, or says where one is not finite.
+func (s *slab) linearise() (*linearisation, error) {
+	n := len(s.elements)
+	l := &linearisation{own: make([]linalg.Matrix, n), integrals: make([]linalg.Matrix, n), joints: make([][2]linalg.Matrix, len(s.joints)), start: s.state()}
+	faults, sizes := make([]error, n), linalg.New(len(s.Integrals), n)
+	s.run.Pool.For(n, func(i int) {
+		e := s.elements[i]
+		l.own[i], faults[i] = s.ownRows(e)
+		l.integrals[i] = s.integralRows(e, sizes.Col(i))
+	})
+	if err := cmp.Or(faults...); err != nil {
+		return nil, err
+	}
+	for k := range s.Integrals {
+		s.integralScales[k] = 1e-100
+		for i := range n {
+			s.integralScales[k] += sizes.At(k, i)
+		}
+	}
+	s.compareMaterials()
+	s.run.Pool.For(len(s.joints), func(k int) { l.joints[k] = s.jointRows(s.joints[k]) })
+	l.totals = s.totalRows(l)
+	return l, nil
+}
+
+// split returns views of the three kinds of columns.
+func (s *slab) split(a linalg.Matrix) (coefficients, scalars linalg.Matrix, right []float64) {
+	n := a.Cols - s.free - 1
+	return a.Columns(0, n), a.Columns(n, n+s.free), a.Col(a.Cols - 1)
+}
+
+func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
+	isOwn := func(r *row) bool { return r.role != integrand }
+	count := len(e.c)
+	for _, at := range e.sites {
+		for _, r := range at.rows {
+			if isOwn(r) {
+				count += len(at.rule.Weights)
+			}
+		}
+	}
+	arena := arenas.Get().(*jet.Arena)
+	defer arenas.Put(arena)
+	defer arena.Release(jet.Mark{})
+	stride, width := (count+7)&^7|8, len(e.c)+s.free+1
+	a := linalg.Matrix{Rows: count, Cols: width, Stride: stride, Data: arena.Floats(stride * width)}
+	clear(a.Data)
+
+	e.strengths, count = s.newStrengths(), 0
+	s.eachRow(e, isOwn, func(at *site, r *row, m *sampler) {
+		t := m.tangent(r.r, s.scalars)
+		fault = cmp.Or(fault, t.fault())
+		s.weighRow(at, r, t)
+		coefficients, scalars, right := s.split(a.Slice(count, count+m.N, 0, width))
+		t.addJacobian(coefficients, scalars, r.weights)
+		r.weighted(right, t.value)
+		kernel.Affine(right, right, -1, 0)
+		count += m.N
+	})
+	ridge := fullRidge
+	if e.cut {
+		ridge = cutRidge
+	}
+	for k := range e.c {
+		term, field := e.terms[k/len(s.Fields)], k%len(s.Fields)
+		a.Set(count+k, k, ridge*math.Sqrt(e.volume)*float64(1+term.Degree()*term.Degree())/s.scales[field])
+	}
+	top, _ = linalg.Reduce(s.run.Pool, a, len(e.c)+s.free)
+	return top, fault
+}
+
+// weighted sets dst to the row's weighted residual, given the residual's values.
+func (r *row) weighted(dst, values []float64) {
+	if r.target != nil {
+		kernel.Sub(dst, values, r.target)
+		values = dst
+	}
+	kernel.Mul(dst, values, r.weights)
+}
+
+// fault returns the error for the first point where the tangent is not finite, if any.
+func (t tangent) fault() error {
+	for k := -1; k < t.partials.Cols; k++ {
+		values := t.value
+		if k >= 0 {
+			values = t.partials.Col(k)
+		}
+		if sum := kernel.Sum(values); math.IsNaN(sum - sum) {
+			i := max(0, slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v - v) }))
+			point := make([]float64, t.rule.Points.Cols)
+			for j := range point {
+				point[j] = t.rule.Points.At(i, j)
+			}
+			return t.r.NotFinite(point)
+		}
+	}
+	return nil
+}
+
+// integralRows returns the element's part of each integral, unweighted, and sets sizes to S of each.
+func (s *slab) integralRows(e *element, sizes []float64) linalg.Matrix {
+	if !slices.ContainsFunc(e.sites, func(at *site) bool { return at.rows[0].role == integrand }) {
+		return linalg.Matrix{}
+	}
+	rows, gradient := linalg.New(len(s.Integrals), len(e.c)+s.free+1), make([]float64, len(e.c)+s.free+1)
+	s.eachRow(e, withRole(integrand), func(at *site, r *row, m *sampler) {
+		t := m.tangent(r.r, s.scalars)
+		clear(gradient)
+		t.pull(gradient, gradient[len(e.c):], at.rule.Weights)
+		gradient[len(gradient)-1] = -kernel.Dot(t.value, at.rule.Weights)
+		for k, g := range gradient {
+			rows.Col(k)[r.index] += g
+		}
+		sizes[r.index] += kernel.Dot(s.termSizes(t, s.box), at.rule.Weights)
+	})
+	return rows
+}
+
+func (s *slab) jointRows(j *joint) (sides [2]linalg.Matrix) {
+	for side, e := range j.sides {
+		sides[side] = linalg.New(j.size()*len(j.rows), len(e.c)+s.free+1)
+	}
+	volume := min(j.sides[0].volume, j.sides[1].volume)
+	s.sampleBoth(j, func(samplers [2]*sampler) {
+		for k, r := range j.rows {
+			var tangents [2]tangent
+			r.weights = make([]float64, samplers[0].N)
+			for side, m := range samplers {
+				tangents[side] = m.tangent(r.r, s.scalars)
+				kernel.Max(r.weights, r.weights, s.weigh(tangents[side], volume, j.share*m.strengths.reach(r.r)))
+			}
+			for side, t := range tangents {
+				rows := sides[side].Slice(k*j.size(), (k+1)*j.size(), 0, sides[side].Cols)
+				atPoints := rows
+				if j.modes.Cols > 0 {
+					atPoints = t.NewMatrix(rows.Cols)
+					atPoints.Zero()
+				}
+				coefficients, scalars, right := s.split(atPoints)
+				t.addJacobian(coefficients, scalars, r.weights)
+				kernel.Sub(right, tangents[1-side].value, t.value)
+				kernel.Mul(right, right, r.weights)
+				kernel.Affine(right, right, 0.5, 0)
+				if j.modes.Cols > 0 {
+					linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, j.modes, atPoints, 0, rows)
+				}
+			}
+		}
+	})
+	return sides
+}
+
+func (s *solver) sampleBoth(j *joint, use func([2]*sampler)) {
+	s.sample(j.sides[0], j.rules[0], func(first *sampler) {
+		s.sample(j.sides[1], j.rules[1], func(second *sampler) { use([2]*sampler{first, second}) })
+	})
+}
+
+// totalRows returns the conditions on the scalars alone, and a ridge on each scalar.
+func (s *slab) totalRows(l *linearisation) linalg.Matrix {
+	if s.free == 0 {
+		return linalg.Matrix{}
+	}
+	rows := linalg.New(len(s.Totals)+s.free, s.free+1)
+	s.totalWeights = make([]float64, len(s.Totals))
+	for k, r := range s.Totals {
+		value, partials := s.evaluateTotal(r)
+		size := 1e-100
+		for i, scalar := range r.Scalars {
+			size += math.Abs(partials[i]) * s.scalarScale(scalar)
+		}
+		s.totalWeights[k] = 1 / size
+		for i, scalar := range r.Scalars {
+			rows.Set(k, scalar, partials[i]/size)
+		}
+		rows.Set(k, s.free, -value/size)
+	}
+	for k := range s.free {
+		// Beside its own column, so that a start of the wrong magnitude does no harm.
+		squares := 0.0
+		for _, own := range l.own {
+			column := own.Col(own.Cols - 1 - s.free + k)
+			squares += kernel.Dot(column, column)
+		}
+		rows.Set(len(s.Totals)+k, k, cutRidge*cmp.Or(math.Sqrt(squares), 1/s.scalarScale(k)))
+	}
+	return rows
+}
+
+// evaluateTotal returns a residual of the scalars alone, and its partial derivatives.
+func (s *solver) evaluateTotal(r *problem.Residual) (value float64, partials []float64) {
+	values, derivatives := make([]float64, 1), linalg.New(1, len(r.Scalars))
+	r.Eval(new(jet.Arena), problem.Arguments{Points: linalg.New(1, len(s.Coordinates)), Slots: linalg.New(1, 0), Scalars: s.scalars}, values, derivatives)
+	return values[0], derivatives.Data
+}

@@ -1,0 +1,191 @@
+package solve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/problem"
+)
+
+// findClock returns the axis along which the solution can be found a slab at a
+// time, as nothing later bears on anything earlier, or -1.
+func findClock(p *problem.Problem) int {
+	clock := slices.IndexFunc(p.Coordinates, func(c problem.Coordinate) bool { return c.Role == problem.Time })
+	if len(p.Coordinates) == 1 {
+		clock = 0
+	}
+	if clock < 0 || p.Coordinates[clock].Periodic || len(p.Data)+len(p.Parameters)+len(p.Integrals) > 0 {
+		return -1
+	}
+	for _, c := range p.Conditions {
+		if at, fixed := c.Place.At[clock]; fixed && at != p.Coordinates[clock].Low || !fixed && len(p.Coordinates) == 1 {
+			return -1
+		}
+	}
+	return clock
+}
+
+// A march is the slabs solved so far.
+type march struct {
+	elements []*element
+	// errors holds the moments of each output's error, with what earlier slabs hand on.
+	errors []moments
+	// worst is the largest relative error that a slab made by itself.
+	worst float64
+	last  *slab
+	outcome
+}
+
+// march solves one slab after another, each to the given goal. It makes each as
+// long as Gauss-Newton and the degree in time can cope with.
+func (s *solver) march(goal float64) (*march, error) {
+	m := &march{errors: make([]moments, len(s.Outputs))}
+	clear(s.earlier)
+	start, end := s.domain.Low[s.clock], s.domain.High[s.clock]
+	span, shortened := end-start, 0
+	var current *slab
+	for start < end {
+		var err error
+		if current == nil {
+			if current, err = s.nextSlab(m.last, s.slabEnd(start, span)); err != nil {
+				return nil, err
+			}
+		}
+		o, err := current.adapt(goal)
+		if err != nil {
+			return nil, err
+		}
+		span = current.box.Width(s.clock)
+		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && s.run.Context.Err() == nil
+		switch {
+		case o.verdict == tooLong && canShorten && o.left < 0.01:
+			current.shorten()
+			shortened++
+			continue
+		case canShorten && (o.verdict == tooLong || o.verdict == inconsistent && shortened < 8 || o.verdict == undetermined && len(s.Coordinates) == 1 && shortened < 8):
+			current, span, shortened = nil, span/3, shortened+1
+			continue
+		}
+		if m.outcome = o; o.verdict > exhausted && s.run.Context.Err() == nil {
+			m.last = current
+			return m, nil
+		}
+		m.accept(current)
+		if start = current.box.High[s.clock]; s.run.Context.Err() != nil || s.work > mostWork {
+			span = end - start // what is left is done crudely, and its error says so
+		} else if shortened == 0 && o.hardest < marchingSteps-1 {
+			span *= current.room()
+		}
+		current, shortened = nil, 0
+	}
+	return m, nil
+}
+
+// slabEnd returns where a slab of about this span should end: at a feature if one is near, and not just short of the end.
+func (s *solver) slabEnd(start, span float64) float64 {
+	limit := s.domain.High[s.clock]
+	for _, feature := range s.Features {
+		if at := feature.Low[s.clock]; feature.Width(s.clock) == 0 && at > start && s.run.Context.Err() == nil {
+			limit = min(limit, at)
+		}
+	}
+	if steps := math.Ceil((limit-start)/span - 0.2); steps > 1 {
+		return start + (limit-start)/steps
+	}
+	return limit
+}
+
+// accept adds a solved slab. Its error is its own, and its response to the error that it started from.
+func (m *march) accept(s *slab) {
+	carried := m.system.response(withRole(handover), func(_ *site, r *row) []float64 {
+		load := make([]float64, len(r.carried))
+		kernel.Mul(load, r.carried, r.weights)
+		return load
+	})
+	for i, e := range s.elements {
+		e.carried = carried.elements[i]
+		kernel.Add(e.carried, e.carried, m.shape.elements[i])
+	}
+	v := s.survey(s.measured, carried)
+	for o, own := range m.outputs {
+		total := v.changes[0][o]
+		m.errors[o] = m.errors[o].plus(moments{measure: total.measure, scatter: total.measure * math.Pow(max(own, total.rms()), 2)})
+	}
+	addMoments(s.earlier, v.values)
+	m.elements, m.last = append(m.elements, s.elements...), s
+	if m.last.before = nil; m.verdict == exhausted {
+		m.worst = max(m.worst, m.estimate.error)
+	}
+}
+
+// wantsShorter says whether so much of the slab would be split in time that all of it should be.
+func (s *slab) wantsShorter(changes map[*element]change) bool {
+	share := 0.0
+	for _, e := range s.elements {
+		if slices.Contains(changes[e].split, s.clock) && e.box.Width(s.clock) == s.box.Width(s.clock) {
+			share += e.volume
+		}
+	}
+	return share > 0.2
+}
+
+// shorten keeps the first half of the slab, with the solution so far.
+func (s *slab) shorten() {
+	s.box = s.box.Clone()
+	s.box.High[s.clock] = (s.box.Low[s.clock] + s.box.High[s.clock]) / 2
+	var kept []*element
+	for _, old := range s.elements {
+		box := old.box.Clone()
+		if box.High[s.clock] = min(box.High[s.clock], s.box.High[s.clock]); box.Width(s.clock) > 0 {
+			if e := s.newElement(box, old.material, old.degrees); e != nil {
+				s.inherit(e, old, -1)
+				e.lean, kept = old.lean, append(kept, e)
+			}
+		}
+	}
+	s.elements = kept
+}
+
+// room returns by what factor the next slab can be longer.
+func (s *slab) room() float64 {
+	factor := 2.0
+	for _, e := range s.elements {
+		if e.box.Width(s.clock) == s.box.Width(s.clock) && countTerms(e.degrees) > s.mostTerms()/2 {
+			spare := 1 / (e.need.excess*e.need.axes[s.clock] + 1e-300)
+			factor = min(factor, math.Pow(spare, 1/float64(e.degrees[s.clock])))
+		}
+	}
+	return max(1, factor)
+}
+
+// nextSlab returns the slab from the end of the last. It starts with the elements
+// that the last ended with, less what they no longer need, holding still in time.
+func (s *solver) nextSlab(last *slab, end float64) (*slab, error) {
+	if last == nil {
+		return s.firstSlab(end)
+	}
+	next := &slab{solver: s, box: last.box.Clone(), materialSizes: last.materialSizes}
+	next.box.Low[s.clock], next.box.High[s.clock] = last.box.High[s.clock], end
+	for _, e := range last.elements {
+		if e.box.High[s.clock] == last.box.High[s.clock] {
+			next.before = append(next.before, e)
+		}
+	}
+	for _, group := range next.coarsen() {
+		box := group.box.Clone()
+		box.Low[s.clock], box.High[s.clock] = next.box.Low[s.clock], end
+		for material := range s.Materials {
+			if material != group.members[0].material && !s.materialsMove {
+				continue
+			}
+			if e := s.newElement(box, material, group.degrees); e != nil {
+				for _, old := range group.members {
+					s.inherit(e, old, s.clock)
+				}
+				next.elements = append(next.elements, e)
+			}
+		}
+	}
+	return next, nil
+}

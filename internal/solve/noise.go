@@ -1,0 +1,146 @@
+package solve
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/pounet/pounet/internal/kernel"
+)
+
+// noise is the uncertainty that scatter in the observations leaves in a solution.
+type noise struct {
+	// error is the relative standard error of the worst output or parameter.
+	error float64
+	// outputs and parameters hold standard errors in their own units. One of a
+	// parameter that nothing determines is infinite.
+	outputs, parameters []float64
+	// scatter holds the standard deviation of each table of observations.
+	scatter []float64
+}
+
+const (
+	// noiseDraws is the number of random perturbations of the data that measure an output's spread.
+	noiseDraws = 8
+	// leastDataWeight makes the equations hold about 1e8 times more closely than noisy data.
+	leastDataWeight = 1e-4
+)
+
+// relaxData lowers the weight of observations that the equations cannot follow,
+// so that noise does not bend them. It says whether it did.
+func (s *solver) relaxData(m misfit) bool {
+	data := kernel.Sum(m.data)
+	if data <= m.equations/10 || s.dataWeight <= leastDataWeight || data < 1e-24 {
+		return false
+	}
+	s.dataWeight = max(leastDataWeight, s.dataWeight/10)
+	return true
+}
+
+// noise carries the scatter of the observations through the last linear system.
+func (s *slab) noise(d descent, est estimate) noise {
+	n := noise{outputs: make([]float64, len(s.Outputs)), parameters: make([]float64, len(s.Parameters))}
+	count := 0
+	for _, data := range s.Data {
+		count += len(data.Values)
+	}
+	if count == 0 {
+		return n
+	}
+	random := rand.New(rand.NewPCG(s.run.Seed, 1))
+	// With random signs ξ for the weighted rows, ξ·J·step has the number of fitted quantities as its mean.
+	scatter := make([]float64, len(s.Data))
+	for k, data := range s.Data {
+		scatter[k] = math.Sqrt(d.misfit.data[k] / float64(len(data.Values)))
+	}
+	var draws []step
+	fitted := 0.0
+	for range noiseDraws {
+		signs := map[*row][]float64{}
+		draw := d.system.response(withRole(observation), func(_ *site, r *row) []float64 {
+			load := make([]float64, len(r.target))
+			for i := range load {
+				signs[r] = append(signs[r], float64(2*random.IntN(2)-1))
+				load[i] = scatter[r.index] * signs[r][i]
+			}
+			return load
+		})
+		s.eachObserved(draw, func(r *row, change []float64) {
+			fitted += kernel.Dot(change, signs[r]) / (scatter[r.index] + 1e-300) / noiseDraws
+		})
+		draws = append(draws, draw)
+	}
+	inflation := math.Sqrt(float64(count) / max(1, float64(count)-max(fitted, float64(len(s.Parameters)))))
+	for k, weighted := range scatter {
+		n.scatter = append(n.scatter, inflation*weighted*math.Sqrt(float64(len(s.Data[k].Values)))*s.dataScales[k]/s.dataWeight)
+	}
+
+	spread := s.survey(s.measured[:len(s.Outputs)], draws...)
+	for o := range n.outputs {
+		for _, changes := range spread.changes {
+			n.outputs[o] = math.Hypot(n.outputs[o], inflation*changes[o].rms()/math.Sqrt(noiseDraws))
+		}
+		n.error = max(n.error, n.outputs[o]/s.yardstick(est.survey, o, est.outputs[o]))
+	}
+	for k := range n.parameters {
+		n.parameters[k] = inflation * s.standardError(d.system, k, scatter)
+		n.error = max(n.error, min(1, n.parameters[k]/s.scalarScale(k)))
+	}
+	return n
+}
+
+// standardError returns that of parameter k, for weighted rows of the given scatter.
+// With x = (JᵀJ)⁻¹·e_k, the parameter moves by (J·x)_i for a unit change in row i.
+func (s *slab) standardError(sys *system, k int, scatter []float64) float64 {
+	x := sys.Vector()
+	sys.Block(x, sys.scalarBlock())[k] = 1
+	sys.SolveNormal(x)
+	variance, fromData := 0.0, 0.0
+	s.eachObserved(sys.step(x), func(r *row, change []float64) {
+		squares := kernel.Dot(change, change)
+		variance, fromData = variance+squares*scatter[r.index]*scatter[r.index], fromData+squares
+	})
+	// |J·x|² = x_k over all rows. If the data have no part in that, only the ridge holds the parameter.
+	if all := sys.Block(x, sys.scalarBlock())[k]; fromData < 1e-3*all && math.Sqrt(all) > 1e4*s.scalarScale(k)/s.dataWeight {
+		return math.Inf(1)
+	}
+	return math.Sqrt(variance)
+}
+
+// eachObserved visits the rows of observations, each with its weighted change under a step.
+func (s *slab) eachObserved(d step, visit func(r *row, change []float64)) {
+	for i, e := range s.elements {
+		s.eachRow(e, withRole(observation), func(_ *site, r *row, m *sampler) {
+			change := m.tangent(r.r, s.scalars).change(d.elements[i], d.scalars)
+			kernel.Mul(change, change, r.weights)
+			visit(r, change)
+		})
+	}
+}
+
+// weakest estimates the least weighted residual that a change of the solution by
+// its own scale can cause, by one step of inverse iteration from random values.
+func (s *slab) weakest(sys *system) float64 {
+	x, random := sys.Vector(), rand.New(rand.NewPCG(s.run.Seed, 2))
+	for i, e := range s.elements {
+		gradient := make([]float64, len(e.c))
+		s.sample(e, e.interior(), func(m *sampler) {
+			for field, r := range s.values {
+				load := rootShares(m.rule)
+				for p := range load {
+					load[p] *= random.NormFloat64() * math.Sqrt(e.volume) / s.scales[field]
+				}
+				m.tangent(r, s.scalars).pull(gradient, nil, load)
+			}
+		})
+		copy(sys.Block(x, i), gradient)
+	}
+	for k := range min(len(s.Parameters), s.free) {
+		sys.Block(x, sys.scalarBlock())[k] = random.NormFloat64() / s.scalarScale(k)
+	}
+	sys.SolveNormal(x)
+	rows, mode := sys.Times(x), sys.step(x)
+	for i, kept := range sys.kept {
+		clear(mode.elements[i][kept:])
+	}
+	return math.Sqrt(kernel.Dot(rows, rows)) / s.length(mode)
+}

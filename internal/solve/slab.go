@@ -1,0 +1,231 @@
+package solve
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/kernel"
+)
+
+// A slab is a part of the domain that is solved at once: all of it, or a span of time.
+type slab struct {
+	*solver
+	box      geom.Box
+	elements []*element
+	joints   []*joint
+	// before is the elements at the end of the slab before, if any.
+	before []*element
+	// free is the number of scalars that are unknowns: all, or none.
+	free int
+
+	totalWeights  []float64
+	materialSizes [][]float64 // S, by equation and material
+}
+
+// A verdict is why work on a slab ended.
+type verdict int
+
+const (
+	converged    verdict = iota
+	exhausted            // of time, memory or digits
+	tooLong              // a shorter span of time would be easier
+	inconsistent         // no function makes the residual small
+	undetermined         // many do
+)
+
+// An outcome is the best that refinement reached on a slab.
+type outcome struct {
+	verdict
+	estimate
+	descent
+	noise  noise
+	rounds int
+	// hardest is the most Gauss-Newton steps that a round took.
+	hardest int
+}
+
+func (o outcome) total() float64 { return math.Hypot(o.estimate.error, o.noise.error) }
+
+var errTooLarge = errors.New("the system is too large")
+
+const (
+	mostRounds = 200
+	// Gauss-Newton steps in one round. A march shortens its slab instead of persisting.
+	steadySteps   = 30
+	marchingSteps = 8
+)
+
+// adapt solves and refines in turn until the estimated error is within the goal.
+// It leaves the slab at the best solution that it found.
+func (s *slab) adapt(goal float64) (outcome, error) {
+	var (
+		watch = watch{goal: goal, best: outcome{estimate: estimate{error: math.Inf(1)}}, mark: math.Inf(1)}
+		last  = 1.0
+	)
+	for round := 0; ; round++ {
+		steps := steadySteps
+		if s.clock >= 0 {
+			steps = marchingSteps
+		}
+		s.layOut(1)
+		d, err := s.descend(max(goal/10, min(last, 1)*1e-4), steps, s.linear)
+		if errors.Is(err, errTooLarge) && round > 0 {
+			return watch.settle(s, exhausted), nil
+		}
+		if err != nil {
+			return outcome{}, err
+		}
+		now := outcome{descent: d, estimate: s.estimate(d), rounds: round + 1, hardest: max(d.steps, watch.best.hardest)}
+		now.noise = s.noise(d, now.estimate)
+		reweighed := s.rescale(now.estimate)
+		reweighed = s.relaxData(d.misfit) || reweighed
+		watch.see(s, now, reweighed)
+		last = now.estimate.error
+		trace(s, now)
+
+		if verdict, done, err := s.improve(&watch, now, reweighed); done || err != nil {
+			return watch.settle(s, verdict), err
+		}
+		if s.run.Context.Err() != nil || round == mostRounds || watch.stalled(s) {
+			return watch.settle(s, exhausted), nil
+		}
+	}
+}
+
+// improve changes the elements for the next round, or says why there is none.
+func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done bool, err error) {
+	// Digits that noise in the data hides are not worth having.
+	goal := max(w.goal, now.noise.error/10)
+	s.assess(now.descent, 2*now.estimate.error/goal)
+	switch {
+	case s.clock >= 0 && now.left > max(0.01, now.estimate.error/3-now.left):
+		return tooLong, true, nil
+	case now.estimate.error <= goal && reweighed, now.left > now.estimate.error/2 && now.left < w.lastLeft/2:
+		w.lastLeft = now.left
+		return 0, false, nil
+	case now.estimate.error <= goal:
+		return s.confirm(w, now, goal)
+	}
+	w.lastLeft = math.Inf(1)
+	if now.stuck() && now.residual > 1e-11 {
+		if s.gradeLayers() {
+			return 0, false, nil
+		}
+		if w.stuck++; now.removed > 0.03*now.residual {
+			w.stuck = 0
+		}
+		if w.stuck >= 3 {
+			return inconsistent, true, nil
+		}
+		s.shareResidual(now)
+	}
+	changes := s.changes()
+	if s.clock >= 0 && s.wantsShorter(changes) {
+		return tooLong, true, nil
+	}
+	s.apply(changes)
+	return exhausted, len(changes) == 0, nil
+}
+
+// confirm checks a solution that seems good enough: that no other fits as well,
+// and that nothing hides between the points.
+func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done bool, err error) {
+	if s.before == nil && len(s.Data) == 0 {
+		fine, coarse := s.weakest(now.system), s.weakest(now.coarse)
+		if fine < 1e-11 || fine < min(1e-3, 0.35*coarse) && w.suspicions >= 3 {
+			return undetermined, true, nil
+		}
+		if fine < min(1e-3, 0.35*coarse) && s.enrich() {
+			w.suspicions++
+			w.forget()
+			return 0, false, nil
+		}
+	}
+	hidden, err := s.audit(now.misfit)
+	if err != nil {
+		return 0, true, err
+	}
+	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.estimate.error < goal*now.residual || excess < goal/10 {
+		return converged, true, nil
+	}
+	w.best.estimate.error = math.Sqrt(kernel.Sum(hidden)) + goal
+	w.forget()
+	changes := map[*element]change{}
+	for i, e := range s.elements {
+		if axes := slices.DeleteFunc(freeAxes(e.box), func(j int) bool { return s.isSmallest(e, j) }); hidden[i] > slices.Max(hidden)/100 {
+			changes[e] = change{e.degrees, axes}
+		}
+	}
+	if len(s.Coordinates) > mostGridAxes || s.Parts > 0 {
+		return exhausted, !s.enrich(), nil
+	}
+	s.apply(changes)
+	return 0, false, nil
+}
+
+// shareResidual makes needs follow the residual, where the last terms say nothing of it.
+func (s *slab) shareResidual(now outcome) {
+	worst := slices.Max(now.misfit.elements)
+	for i, e := range s.elements {
+		if now.misfit.elements[i] > worst/4 && e.need.excess < 100 {
+			e.need.excess = 100
+		}
+	}
+}
+
+// A watch keeps the best solution so far, and notices when more work stops paying.
+type watch struct {
+	goal     float64
+	best     outcome
+	elements []*element
+	state    step
+
+	// mark is the error when it last halved, and the rest are the work and round then.
+	mark     float64
+	markWork float64
+	idle     int
+
+	stuck, suspicions int
+	lastLeft          float64
+	forgotten         bool
+}
+
+// forget makes the next solution replace the best, whose estimate proved hollow.
+func (w *watch) forget() { w.forgotten, w.mark = true, math.Inf(1) }
+
+func (w *watch) see(s *slab, now outcome, reweighed bool) {
+	if w.idle++; now.total() < w.mark/2 || reweighed {
+		w.mark, w.markWork, w.idle = now.total(), s.work, 0
+	}
+	// An estimate near 1 says only that the solution is not resolved.
+	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.estimate.error <= w.goal && now.noise.error == 0 {
+		w.best, w.elements, w.state = now, s.elements, s.state()
+	}
+	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
+	s.report(s, w.best.total())
+}
+
+func (w *watch) stalled(s *slab) bool {
+	switch {
+	case w.best.noise.error > 0:
+		return w.idle >= 3
+	case w.mark < 1e-10:
+		return w.idle >= 4
+	case w.mark < 0.01:
+		return w.idle >= 6 && s.work > 8*w.markWork+2e10
+	}
+	return w.idle >= 12 && s.work > 5e11
+}
+
+// settle puts the slab at the best solution, and returns it with a verdict.
+func (w *watch) settle(s *slab, v verdict) outcome {
+	if w.best.verdict = v; v == converged || v == exhausted {
+		s.elements = w.elements
+		s.restore(w.state)
+	}
+	return w.best
+}
+
+var trace = func(*slab, outcome) {}

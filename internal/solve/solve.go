@@ -1,0 +1,226 @@
+// Package solve finds the functions that make a problem's residuals small.
+//
+// The solution is a partition of unity over boxes that overlap in thin ramps,
+// with a polynomial in each. The equations and conditions at points in each box
+// are weighted rows (sites.go, weights.go), as are the jumps between neighbours
+// (joints.go). Gauss-Newton makes them small (newton.go), by sparse least squares
+// (system.go). A second solve at lower degrees estimates the error (estimate.go),
+// and the boxes are split or their degrees raised until that meets the tolerance
+// (refine.go, slab.go). An initial-value problem does all this for one slab of
+// time after another (march.go).
+package solve
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/problem"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// Settings steer a solve.
+type Settings struct {
+	Tolerance float64
+	// Parts and Degree, if set, fix the number of parts and their total degree.
+	Parts  int
+	Degree *int
+}
+
+// Limits on the work of one solve, in floating-point operations and in unknowns.
+const (
+	mostWork     = 6e12
+	mostUnknowns = 1_500_000
+	widestFront  = 14000
+)
+
+// A solver is what all slabs of one solve share.
+type solver struct {
+	*problem.Problem
+	Settings
+	run    train.Run
+	domain geom.Box
+	// clock is the axis to march along, or -1.
+	clock  int
+	linear bool
+	// orders holds the highest derivative of each field along each axis in the equations.
+	orders       [][]int
+	firstDegrees []int
+	fluxes       []*problem.Residual
+	// values are the fields themselves. measured are the outputs and then any
+	// fields that are not among them, and fieldOf says where each field is.
+	values, measured []*problem.Residual
+	fieldOf          []int
+	materialsMove    bool
+
+	scalars []float64
+	// scales is how much each field varies, and balance is a first guess at that.
+	scales, balance []float64
+	integralScales  []float64
+	dataScales      []float64
+	dataWeight      float64
+	// earlier holds the moments of what is measured over the slabs so far.
+	earlier []moments
+	work    float64
+
+	bases       basisCache
+	derivatives sync.Map
+}
+
+// Solve returns the best solution that it finds: one within the tolerance, unless
+// its error says otherwise. Its errors are faults of the problem.
+func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error) {
+	s := newSolver(run, p, settings)
+	whole, err := s.firstSlab(s.domain.High[max(0, s.clock)])
+	if err == nil {
+		err = whole.checkPlaces()
+	}
+	if err != nil {
+		return Result{}, explain(err)
+	}
+	var result Result
+	if s.clock < 0 {
+		result, err = s.solveAtOnce(whole)
+	} else {
+		result, err = s.solveInSlabs()
+	}
+	return result, explain(err)
+}
+
+func explain(err error) error {
+	if errors.Is(err, errTooLarge) {
+		return errors.New("the problem has too many coordinates and unknowns to fit in memory")
+	}
+	return err
+}
+
+func (s *solver) solveAtOnce(whole *slab) (Result, error) {
+	o, err := whole.adapt(0.9 * s.Tolerance)
+	if err != nil {
+		return Result{}, err
+	}
+	if o.verdict > exhausted {
+		return Result{}, whole.diagnose(o)
+	}
+	whole.integrate()
+	errs := make([]float64, len(s.Outputs))
+	for k := range errs {
+		errs[k] = math.Hypot(o.outputs[k], o.noise.outputs[k])
+	}
+	return whole.result(whole.elements, o, errs, o.total())
+}
+
+// solveInSlabs marches, and does so again to a tighter goal if the errors of the
+// slabs grew or added up to more than the tolerance.
+func (s *solver) solveInSlabs() (best Result, err error) {
+	best.Error = math.Inf(1)
+	for goal := s.Tolerance / 3; ; {
+		m, err := s.march(goal)
+		if err != nil {
+			return Result{}, err
+		}
+		if m.verdict > exhausted && s.run.Context.Err() == nil {
+			return Result{}, m.last.diagnose(m.outcome)
+		}
+		errs := make([]float64, len(s.Outputs))
+		for k, e := range m.errors {
+			errs[k] = e.rms()
+		}
+		clear(m.survey.values) // the last slab is among the earlier ones now
+		result, err := m.last.result(m.elements, m.outcome, errs, 0)
+		if err != nil {
+			return Result{}, err
+		}
+		improved := result.Error < best.Error/2 || best.Error > 0.1
+		if result.Error < best.Error || best.Model == nil {
+			best = result
+		}
+		const leastGoal = 1e-13
+		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.run.Context.Err() != nil || s.work > mostWork/3 {
+			return best, nil
+		}
+		goal = max(leastGoal, goal*max(1e-5, s.Tolerance/result.Error)/4)
+	}
+}
+
+func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
+	fields, dim := len(p.Fields), len(p.Coordinates)
+	s := &solver{
+		Problem: p, Settings: settings, run: run, clock: findClock(p), dataWeight: 1,
+		scalars: make([]float64, len(p.Parameters)+len(p.Integrals)), integralScales: slices.Repeat([]float64{1}, len(p.Integrals)),
+		scales: slices.Repeat([]float64{1}, fields), balance: make([]float64, fields),
+	}
+	if s.Parts > 0 {
+		s.clock = -1
+	}
+	s.fluxes = p.Matching()
+	for _, c := range p.Coordinates {
+		s.domain.Low, s.domain.High = append(s.domain.Low, c.Low), append(s.domain.High, c.High)
+	}
+	all := slices.Concat(p.Equations, p.Totals)
+	for _, c := range p.Conditions {
+		all = append(all, c.Residual)
+	}
+	for _, integral := range p.Integrals {
+		if integral.Constrains {
+			all = append(all, integral.Integrand)
+		}
+	}
+	for _, data := range p.Data {
+		all = append(all, p.Outputs[data.Output].Value)
+		m := momentsOf(data.Values, slices.Repeat([]float64{1}, len(data.Values)))
+		s.dataScales = append(s.dataScales, cmp.Or(m.std(), m.rms(), 1))
+	}
+	s.linear = !slices.ContainsFunc(all, func(r *problem.Residual) bool { return !r.Linear })
+
+	for _, output := range p.Outputs {
+		s.measured = append(s.measured, output.Value)
+	}
+	for field := range fields {
+		s.orders, s.values = append(s.orders, make([]int, dim)), append(s.values, s.derivative(field, make([]int, dim)))
+		s.fieldOf, s.measured = append(s.fieldOf, len(s.measured)), append(s.measured, s.values[field])
+	}
+	s.earlier = make([]moments, len(s.measured))
+	s.firstDegrees = slices.Repeat([]int{[]int{10, 6, 4, 3, 1}[min(dim, 5)-1]}, dim)
+	highest := make([]int, dim)
+	for _, r := range p.Equations {
+		for _, slot := range r.Slots {
+			for j, order := range slot.Orders {
+				s.orders[slot.Field][j], highest[j] = max(s.orders[slot.Field][j], order), max(highest[j], order)
+			}
+		}
+	}
+	for j, order := range highest {
+		if s.firstDegrees[j] += max(2, order); s.Degree != nil {
+			s.firstDegrees[j] = *s.Degree
+		}
+	}
+	return s
+}
+
+// scalarScale returns the size that a scalar's changes are measured against.
+func (s *solver) scalarScale(k int) float64 {
+	if k < len(s.Parameters) {
+		return cmp.Or(math.Abs(s.scalars[k]), math.Abs(s.Parameters[k].Start), 1)
+	}
+	return s.integralScales[k-len(s.Parameters)]
+}
+
+// afford counts a system's work, and says whether it is within the limits.
+func (s *slab) afford(sys *system) bool {
+	work, width := sys.Cost()
+	s.work += 2 * work // with the elements' own rows
+	return s.work < 2*mostWork && width <= widestFront && sum(sys.kept) <= mostUnknowns
+}
+
+func (s *solver) report(on *slab, err float64) {
+	progress := train.Progress{Phase: "refining", Error: err}
+	if s.clock >= 0 {
+		progress.Phase, progress.Total = "marching", 100
+		progress.Done = int(100 * (on.box.Low[s.clock] - s.domain.Low[s.clock]) / s.domain.Width(s.clock))
+	}
+	s.run.Report(progress)
+}

@@ -1,0 +1,200 @@
+package solve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/problem"
+)
+
+// smoothingWeight is that of the rows that keep a start flat, beside its conditions.
+const smoothingWeight = 0.01
+
+// firstSlab returns a slab from the start of the domain, with a first solution and first scales.
+func (s *solver) firstSlab(end float64) (*slab, error) {
+	first := &slab{solver: s, box: s.domain.Clone()}
+	if s.clock >= 0 {
+		first.box.High[s.clock] = end
+	}
+	for material := range s.Materials {
+		if s.Parts > 0 {
+			first.elements = append(first.elements, first.evenly(first.box, material, s.Parts)...)
+		} else if e := s.newElement(first.box, material, s.firstDegrees); e != nil {
+			first.elements = append(first.elements, first.alongFeatures(e)...)
+		}
+	}
+	for k, p := range s.Parameters {
+		s.scalars[k] = p.Start
+	}
+	first.layOut(1)
+	if !s.linear {
+		if err := first.start(); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.Parameters) > 0 || slices.ContainsFunc(s.Integrals, func(i problem.Integral) bool { return i.Constrains }) {
+		first.free = len(s.scalars)
+		first.integrate()
+	}
+	first.findBalance()
+	return first, nil
+}
+
+// evenly returns the elements of a material in so many equal parts of a box.
+func (s *slab) evenly(box geom.Box, material, parts int) []*element {
+	if parts == 1 {
+		return slices.DeleteFunc([]*element{s.newElement(box, material, s.firstDegrees)}, func(e *element) bool { return e == nil })
+	}
+	axis := slices.MaxFunc(freeAxes(box), func(a, b int) int { return cmp.Compare(box.Width(a)/s.box.Width(a), box.Width(b)/s.box.Width(b)) })
+	low, high := box.Clone(), box.Clone()
+	low.High[axis] = box.Low[axis] + box.Width(axis)*float64(parts/2)/float64(parts)
+	high.Low[axis] = low.High[axis]
+	return append(s.evenly(low, material, parts/2), s.evenly(high, material, parts-parts/2)...)
+}
+
+// alongFeatures splits an element along a few of the problem's features.
+func (s *slab) alongFeatures(e *element) []*element {
+	const mostPieces = 32
+	pieces := []*element{e}
+	for i := 0; i < len(pieces) && len(pieces) < mostPieces && len(s.Coordinates) <= mostGridAxes; {
+		piece := pieces[i]
+		axis := slices.IndexFunc(freeAxes(piece.box), func(j int) bool { _, found := s.feature(piece, j); return found })
+		if axis < 0 {
+			i++
+			continue
+		}
+		pieces = append(slices.Delete(pieces, i, i+1), s.divide(piece, piece, change{piece.degrees, []int{axis}}, 0)...)
+	}
+	for _, piece := range pieces {
+		piece.lean = make([]int, len(piece.lean))
+	}
+	return pieces
+}
+
+// start sets each field to its guess or, without one, to the flattest function
+// that suits the linear conditions and the observations.
+func (s *slab) start() error {
+	guessed := func(slot problem.Slot) bool { return s.Guesses[slot.Field] != nil }
+	for _, e := range s.elements {
+		inside := e.sites[0]
+		inside.rows = nil
+		for field, guess := range s.Guesses {
+			if guess == nil {
+				inside.rows = append(inside.rows, s.flatteningRows(field)...)
+				continue
+			}
+			var fault error
+			s.sample(e, inside.rule, func(m *sampler) {
+				t := m.tangent(guess, s.scalars)
+				inside.rows, fault = append(inside.rows, &row{r: s.values[field], role: condition, target: slices.Clone(t.value)}), t.fault()
+			})
+			if fault != nil {
+				return fault
+			}
+		}
+		e.sites = append(e.sites[:1], slices.DeleteFunc(e.sites[1:], func(at *site) bool {
+			r := at.rows[0]
+			return r.role == integrand || !r.r.Linear || len(r.r.Scalars) > 0 || slices.ContainsFunc(r.r.Slots, guessed)
+		})...)
+	}
+	for _, j := range s.joints {
+		j.rows = nil
+		for _, r := range s.values {
+			j.rows = append(j.rows, &row{r: r})
+		}
+	}
+	_, err := s.descend(0, 1, true)
+	s.materialSizes = nil
+	s.layOut(1)
+	return err
+}
+
+func (s *slab) flatteningRows(field int) (rows []*row) {
+	for j, coordinate := range s.Coordinates {
+		orders := make([]int, len(s.Coordinates))
+		orders[j] = 1
+		flat := &row{r: s.derivative(field, orders), role: smoothing}
+		// Above all, a start holds still in time.
+		if coordinate.Role == problem.Time && len(s.Data) == 0 {
+			flat.role = condition
+		}
+		rows = append(rows, flat)
+	}
+	return rows
+}
+
+// findBalance gives each field a first scale: the size at which its terms match
+// the others in the equations and conditions where it appears.
+func (s *slab) findBalance() {
+	type terms struct {
+		given  float64   // the size of what depends on no field
+		fields []float64 // that of each field's terms, for a scale of 1
+	}
+	var all []*terms
+	byResidual := map[*problem.Residual]*terms{}
+	for field := range s.scales {
+		s.scales[field] = 1
+	}
+	for _, e := range s.elements {
+		s.eachRow(e, func(r *row) bool { return r.role != integrand }, func(_ *site, r *row, m *sampler) {
+			if byResidual[r.r] == nil {
+				byResidual[r.r] = &terms{fields: make([]float64, len(s.Fields))}
+				all = append(all, byResidual[r.r])
+			}
+			t, sizes, size := m.tangent(r.r, s.scalars), byResidual[r.r], m.New()
+			if t.fault() != nil {
+				return
+			}
+			kernel.Sub(size, t.value, t.change(e.c, nil))
+			if r.target != nil {
+				kernel.Sub(size, size, r.target)
+			}
+			kernel.AbsDiff(size, size, 0)
+			sizes.given = max(sizes.given, mean(size))
+			for k, slot := range r.r.Slots {
+				kernel.AbsDiff(size, t.partials.Col(k), 0)
+				sizes.fields[slot.Field] = max(sizes.fields[slot.Field], mean(size)*s.slotSize(slot.Field, slot.Orders, s.box))
+			}
+		})
+	}
+	// A field's start tells its size. The others follow from those known, in turn.
+	clear(s.balance)
+	if !s.linear {
+		for field, m := range s.survey(s.values).values {
+			if s.balance[field] = m.rms(); m.rms() < 1e-100 {
+				s.balance[field] = 0
+			}
+		}
+	}
+	for range s.Fields {
+		found := slices.Clone(s.balance)
+		for _, sizes := range all {
+			for field, size := range sizes.fields {
+				if others := sizes.given + kernel.Dot(sizes.fields, s.balance); s.balance[field] == 0 && size > 0 && others > 0 {
+					found[field] = min(cmp.Or(found[field], math.Inf(1)), others/size)
+				}
+			}
+		}
+		copy(s.balance, found)
+	}
+	for field, size := range s.balance {
+		s.balance[field] = cmp.Or(size, 1)
+	}
+	copy(s.scales, s.balance)
+}
+
+// integrate sets the scalars that are integrals to their values.
+func (s *slab) integrate() {
+	for k, integral := range s.Integrals {
+		parts := make([]float64, len(s.elements))
+		s.run.Pool.For(len(parts), func(i int) {
+			for _, rule := range s.quadrature(s.elements[i], integral.Place) {
+				s.sample(s.elements[i], rule, func(m *sampler) { parts[i] += kernel.Dot(m.value(integral.Integrand, s.scalars), rule.Weights) })
+			}
+		})
+		s.scalars[len(s.Parameters)+k] = kernel.Sum(parts)
+	}
+}

@@ -1,0 +1,91 @@
+package pounet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/pounet/pounet/internal/problem"
+	"github.com/pounet/pounet/internal/solve"
+)
+
+// DefaultTolerance is the error that [Solve] refines to, unless told otherwise.
+const DefaultTolerance = 1e-6
+
+// SolveOptions steer [Solve]. The zero value chooses everything itself.
+type SolveOptions struct {
+	// Options are those of a fit. A Tolerance of zero means [DefaultTolerance].
+	Options
+	// Constraints is "soft" (the default), or "hard" to build the value and
+	// initial conditions into the model, so that they hold to round-off.
+	Constraints string
+	// Set overrides some of the problem's definitions with other expressions.
+	Set map[string]string
+}
+
+// Solve finds the solution of a problem, as a model of its coordinates.
+//
+// A problem with no solution, or with many, is an error. A missed tolerance, the
+// time limit and a cancelled context are not: Solve returns the best model so
+// far, and [Info.Status] says why it stopped.
+func Solve(ctx context.Context, p Problem, options SolveOptions) (*Model, error) {
+	options.Tolerance = cmp.Or(options.Tolerance, DefaultTolerance)
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	t := options.begin(ctx)
+	defer t.release()
+	compiled, err := p.compile(t.Context, options)
+	if err != nil {
+		return nil, err
+	}
+	result, err := solve.Solve(t.Run, compiled, solve.Settings{Tolerance: options.Tolerance, Parts: options.Parts, Degree: options.Degree})
+	if err != nil {
+		return nil, inputError{err}
+	}
+	info := describeSolution(compiled, result)
+	info.Tolerance = options.Tolerance
+	return t.finish(result.Model, info, false), nil
+}
+
+func (o SolveOptions) check() error {
+	if o.Relative {
+		return inputErrorf("relative errors are for fits: a solution is judged against its standard deviation")
+	}
+	return nil
+}
+
+func describeSolution(p *problem.Problem, result solve.Result) Info {
+	info := Info{EstimatedError: result.Error, Parameters: map[string]float64{}, StandardErrors: map[string]float64{}, Numbers: map[string]float64{}}
+	for _, c := range p.Coordinates {
+		info.Inputs, info.Ranges = append(info.Inputs, c.Name), append(info.Ranges, [2]float64{c.Low, c.High})
+	}
+	for k, output := range p.Outputs {
+		info.Outputs = append(info.Outputs, output.Name)
+		info.Accuracy = append(info.Accuracy, Accuracy{Method: result.Method, EstimatedError: result.Relative[k], RMSError: result.RMS[k]})
+	}
+	for k, data := range p.Data {
+		info.Rows += len(data.Values)
+		info.Accuracy[data.Output].Noise = result.Scatter[k]
+	}
+	for k, parameter := range p.Parameters {
+		info.Parameters[parameter.Name] = result.Parameters[k]
+		if math.IsInf(result.StandardErrors[k], 0) {
+			info.Notes = append(info.Notes, fmt.Sprintf("the data cannot determine %s: other values fit as well", parameter.Name))
+		} else {
+			info.StandardErrors[parameter.Name] = result.StandardErrors[k]
+		}
+	}
+	for k, number := range p.Numbers {
+		if isFinite(result.Numbers[k]) {
+			info.Numbers[number.Name] = result.Numbers[k]
+		} else {
+			info.Notes = append(info.Notes, fmt.Sprintf("the output %s is not finite", number.Name))
+		}
+	}
+	for _, source := range p.Soft {
+		info.Notes = append(info.Notes, "this condition stayed soft: "+source)
+	}
+	return info
+}
