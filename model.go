@@ -40,8 +40,21 @@ func load(path string) (*Model, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return read(file)
+}
+
+// Read reads a model that [Model.Write] or [Model.Save] wrote.
+func Read(r io.Reader) (*Model, error) {
+	m, err := read(r)
+	if _, damaged := errors.AsType[model.FormatError](err); damaged {
+		return nil, inputError{err}
+	}
+	return m, err
+}
+
+func read(r io.Reader) (_ *Model, err error) {
 	m := &Model{pool: parallel.NewPool(0)}
-	if m.function, err = model.Read(file, &m.info); err != nil {
+	if m.function, err = model.Read(r, &m.info); err != nil {
 		return nil, err
 	}
 	if !m.info.suits(m.function.Inputs, len(m.function.Spreads)) {
@@ -51,9 +64,10 @@ func load(path string) (*Model, error) {
 }
 
 // Save writes the model to a file, atomically.
-func (m *Model) Save(path string) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return model.Write(w, m.function, m.info) })
-}
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
+
+// Write writes what [Model.Save] would put in a file.
+func (m *Model) Write(w io.Writer) error { return model.Write(w, m.function, m.info) }
 
 // Info describes the model.
 func (m *Model) Info() Info {
@@ -62,6 +76,7 @@ func (m *Model) Info() Info {
 	info.Ranges, info.Accuracy, info.Phases = slices.Clone(info.Ranges), slices.Clone(info.Accuracy), slices.Clone(info.Phases)
 	info.StandardErrors, info.Numbers, info.Notes = maps.Clone(info.StandardErrors), maps.Clone(info.Numbers), slices.Clone(info.Notes)
 	info.Source.Inputs = slices.Clone(info.Source.Inputs)
+	info.Solution = m.function.Domain != nil
 	return info
 }
 
@@ -109,7 +124,8 @@ func (m *Model) Std(dst, x []float64) {
 	m.function.Std(m.pool, dst, x)
 }
 
-// Outside returns how many of the points lie outside the data.
+// Outside returns how many of the points lie outside the data or, for a
+// solution, outside its domain.
 func (m *Model) Outside(x []float64) int {
 	m.checkLengths(0, len(x), 0)
 	return m.function.Outside(x)

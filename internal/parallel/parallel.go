@@ -5,7 +5,9 @@
 package parallel
 
 import (
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -30,6 +32,7 @@ func NewPool(threads int) *Pool {
 }
 
 // For calls body(0) to body(n-1), on the caller's thread and any that are spare.
+// A panic in a body reaches the caller, once the other bodies have stopped.
 func (p *Pool) For(n int, body func(i int)) {
 	if p == nil || n < 2 {
 		for i := range n {
@@ -41,6 +44,9 @@ func (p *Pool) For(n int, body func(i int)) {
 	l.workers.Store(1)
 	l.work()
 	l.helpers.Wait()
+	if failure := l.failure.Load(); failure != nil {
+		panic(*failure)
+	}
 }
 
 // Ranges calls body on consecutive ranges of at most size items that cover [0, n).
@@ -67,15 +73,24 @@ type loop struct {
 	next    atomic.Int64
 	workers atomic.Int32
 	helpers sync.WaitGroup
+	failure atomic.Pointer[string] // the first panic, with its stack
 }
 
 func (l *loop) work() {
+	defer l.leave()
 	for i := l.next.Add(1); i <= l.n; i = l.next.Add(1) {
 		if i < l.n && l.pool.take() {
 			l.workers.Add(1)
 			l.helpers.Go(l.work)
 		}
 		l.body(int(i - 1))
+	}
+}
+
+func (l *loop) leave() {
+	if cause := recover(); cause != nil {
+		l.failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
+		l.next.Store(l.n)
 	}
 	// The last worker to finish hands its thread to the waiting caller. The
 	// others free theirs at once, for loops nested in the bodies still running.
