@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -84,16 +86,41 @@ func (r *report) notes(t *table.Table) {
 	}
 }
 
-// model gives a model's accuracy and size.
+// model gives a model's accuracy and size, and the numbers that were found with it.
 func (r *report) model(info pounet.Info) {
+	r.accuracy(info)
+	r.numbers("parameters", info.Parameters, info.StandardErrors)
+	r.numbers("numbers", info.Numbers, nil)
+	size := table.Count(info.Parts, "part") + " and " + table.Count(info.Coefficients, "coefficient")
+	if info.Rows > 0 {
+		size += ", from " + table.Count(info.Rows, "row")
+	}
+	r.line("size", "%s", size)
+	for _, note := range info.Notes {
+		r.line("note", "%s", note)
+	}
+	if info.Tolerance > 0 {
+		r.line("status", "%s (--tol %g)", info.Status, info.Tolerance)
+	} else {
+		r.line("status", "%s", info.Status)
+	}
+}
+
+func (r *report) accuracy(info pounet.Info) {
 	rows := []string{"output\testimated error\tRMS, unseen\tRMS, fitted\tnoise\tmethod"}
+	if info.Solution {
+		rows[0] = "output\testimated error\tRMS error\tnoise in data\tmethod"
+	}
 	for i, a := range info.Accuracy {
-		noise := "none found"
+		cells := []string{info.Outputs[i], fmt.Sprintf("%.2e", a.EstimatedError), fmt.Sprintf("%.3g", a.RMSError)}
+		noise := "-"
+		if !info.Solution {
+			cells, noise = append(cells, fmt.Sprintf("%.3g", a.TrainingError)), "none found"
+		}
 		if a.Noise > 0 {
 			noise = fmt.Sprintf("%.3g", a.Noise)
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%.2e\t%.3g\t%.3g\t%s\t%s",
-			info.Outputs[i], a.EstimatedError, a.RMSError, a.TrainingError, noise, a.Method))
+		rows = append(rows, strings.Join(append(cells, noise, a.Method), "\t"))
 	}
 	r.grid("accuracy", rows)
 	measure := "over the output's standard deviation"
@@ -101,12 +128,20 @@ func (r *report) model(info pounet.Info) {
 		measure = "in proportion to the output"
 	}
 	r.line("", "(estimated error is RMS %s; the rest are in its units)", measure)
-	r.line("size", "%s and %s, from %s",
-		table.Count(info.Parts, "part"), table.Count(info.Coefficients, "coefficient"), table.Count(info.Rows, "row"))
-	if info.Tolerance > 0 {
-		r.line("status", "%s (--tol %g)", info.Status, info.Tolerance)
-	} else {
-		r.line("status", "%s", info.Status)
+}
+
+// numbers lists named values, each with its standard error if it has one.
+func (r *report) numbers(label string, values, standardErrors map[string]float64) {
+	var rows []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		row := fmt.Sprintf("%s\t%.12g", name, values[name])
+		if spread, known := standardErrors[name]; known {
+			row += fmt.Sprintf("\tstandard error %.2g", spread)
+		}
+		rows = append(rows, row)
+	}
+	if rows != nil {
+		r.grid(label, rows)
 	}
 }
 
