@@ -235,7 +235,9 @@ def compare_evaluation(ours: Pounet) -> None:
         case = Case(x, franke(x), points, franke(points))
         table = case.y.reshape(levels, levels)
         spline = RectBivariateSpline(axis, axis, table, kx=degree, ky=degree)
-        timer = timeit.Timer("ev(*xy)", globals={"ev": spline.ev, "xy": points.T.copy()})
+        timer = timeit.Timer(
+            "ev(*xy)", globals={"ev": spline.ev, "xy": points.T.copy()}
+        )
         theirs, error = min(timer.repeat(3, 1)), case.error(spline.ev(*points.T))
         timing, nanoseconds = ours.match(case, error, threads=1), 1e9 / len(points)
         row(

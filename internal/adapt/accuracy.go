@@ -29,15 +29,16 @@ func rms(s train.Samples, misses []float64) float64 {
 	return math.Sqrt(sum / total)
 }
 
-// caution returns the factor by which to raise the RMS of misses before it is
-// claimed. Where a few points hold most of the squares, as at a cusp or an edge,
-// the worst place has probably not been sampled. With k such points in effect,
-// the factor is 1 + 2/k.
-func caution(misses []float64) float64 {
+// cautiousRMS returns the RMS of misses as it may be claimed. Where a few points
+// hold most of the squares, as at a cusp or an edge, the worst place has probably
+// not been sampled. With k such points in effect, the RMS is raised by the factor
+// 1 + 4/k, though not past the output's own spread.
+func cautiousRMS(s train.Samples, misses []float64) float64 {
 	squares := cloud.Choose(misses, measured(misses))
 	kernel.Mul(squares, squares, squares)
 	kernel.Affine(squares, squares, 1/max(1e-300, kernel.Sum(squares)), 0)
-	return 1 + 2*min(1, kernel.Dot(squares, squares))
+	plain := rms(s, misses)
+	return max(plain, min(1, plain*(1+4*kernel.Dot(squares, squares))))
 }
 
 func measured(misses []float64) []int {
@@ -59,7 +60,7 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 		}
 	}
 	// The saved model's own residual keeps the estimate honest about round-off.
-	onLevels := max(rms(j.rows, found.misses)*caution(found.misses), rms(j.rows, scaledResiduals), roundOff(scale)/100)
+	onLevels := max(cautiousRMS(j.rows, found.misses), rms(j.rows, scaledResiduals), roundOff(scale)/100)
 	if len(measured(found.misses)) == 0 {
 		onLevels = 1
 	}

@@ -47,7 +47,7 @@ func (s *search) error(c candidate) float64 { return withGaps(c.onLevels, s.gaps
 
 // meets says whether the error that a candidate would claim is at most level.
 func (s *search) meets(c candidate, level float64) bool {
-	onLevels := c.onLevels * caution(c.misses)
+	onLevels := cautiousRMS(s.points, c.misses)
 	return onLevels <= level && withGaps(onLevels, s.gaps(c)) <= level
 }
 

@@ -80,7 +80,7 @@ func (s *search) missesBetweenLevels(samples train.Samples, trusted []float64, a
 	for a := range between {
 		between[a] = slices.Repeat([]float64{math.NaN()}, n)
 	}
-	folds := min(levelFolds, max(1, refitPoints/(n*len(s.grid))))
+	folds := min(levelFolds, max(1, refitPoints/(n*len(s.grid)*(1+len(samples.Slopes)*samples.X.Cols))))
 	progress := s.run.Counter("checking between levels", folds*len(s.grid))
 	quiet, groupings := s.run, s.innerLevels()
 	quiet.Report = func(train.Progress) {}

@@ -21,8 +21,8 @@ const mostForLogBumps = 4000
 // Few levels cannot tell the learners apart, but many tables can.
 const bumpsShare, correctedShare = 0.15, 0.7
 
-func (s *search) tryPatches(v view) (c candidate, settled bool) {
-	settings := patch.Settings{Goal: s.goal, Floor: roundOff(s.outputs[s.output]), Parts: s.Parts, Degree: s.Degree, Phase: "growing patches"}
+func (s *search) tryPatches(v view, goal float64) (c candidate, settled bool) {
+	settings := patch.Settings{Goal: goal, Floor: roundOff(s.outputs[s.output]), Parts: s.Parts, Degree: s.Degree, Phase: "growing patches"}
 	var (
 		fitted train.Fitted
 		inputs []int

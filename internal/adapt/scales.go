@@ -96,7 +96,10 @@ func outputScale(s train.Samples, relative bool) model.Scale {
 		}
 		scale.Knee = max(scale.Knee, 1e-250*max(-low, high), 1e-300)
 	}
-	return standardise(scale, s)
+	if scale = standardise(scale, s); relative && scale.Unit == math.Abs(scale.Centre) {
+		scale.Unit = 1 // a constant's logarithm has no size of its own
+	}
+	return scale
 }
 
 // standardise completes a scale so that it takes the one output to mean 0 and standard deviation 1.

@@ -20,6 +20,8 @@ const (
 	// margin leaves room between the estimated error and the tolerance, as the
 	// first fit to pass is a slightly lucky one.
 	margin = 0.7
+	// retryRange is how far under their goal patches may aim, to meet a tolerance.
+	retryRange = 5
 )
 
 // A search finds the model of one output.
@@ -50,11 +52,8 @@ func newSearch(j *job, run train.Run, points train.Samples, output int, grid []g
 
 // best runs the learners, and returns the model to keep and its errors between levels.
 func (s *search) best() (candidate, []model.Gap) {
-	isFinal := func(c candidate, settled bool) bool {
-		return s.Parts > 0 || s.Degree != nil || settled && withGaps(0, s.gaps(c)) <= max(s.goal, bumpsAbove)
-	}
 	for v := range s.patchViews {
-		if c, settled := s.tryPatches(v); isFinal(c, settled) {
+		if c, settled := s.growPatches(v); s.Parts > 0 || s.Degree != nil || settled {
 			return c, s.gaps(c)
 		}
 	}
@@ -66,6 +65,20 @@ func (s *search) best() (candidate, []model.Gap) {
 		s.tryMixture()
 	}
 	return s.choose()
+}
+
+// growPatches adds patches as a candidate, and says whether that ends the search.
+func (s *search) growPatches(v view) (c candidate, settled bool) {
+	c, settled = s.tryPatches(v, s.goal)
+	if s.Tolerance == 0 {
+		return c, settled && withGaps(0, s.gaps(c)) <= max(s.goal, bumpsAbove)
+	}
+	// Patches stop at their goal, but the claim adds caution and the gaps to that.
+	for goal := s.goal; goal > s.goal/retryRange && c.onLevels <= goal && s.wantsBetterThan(0); {
+		goal /= 3
+		c, _ = s.tryPatches(v, goal)
+	}
+	return c, s.meets(c, s.goal/margin)
 }
 
 // patchViews yields the views in which patches are worth growing, likeliest first.

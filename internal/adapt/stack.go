@@ -1,7 +1,6 @@
 package adapt
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +21,8 @@ const (
 	// and sizeCost that which e times the coefficients must.
 	memberCost = 0.002
 	sizeCost   = 0.0003
+	// Beyond surePoints, those costs fall with the luck in a comparison.
+	surePoints = 5000
 	// betweenWeight is how much the error between levels counts, beside that on them.
 	betweenWeight = 0.5
 	// clearlyWorse is a ratio of errors between levels that is beyond luck.
@@ -33,47 +34,29 @@ const (
 )
 
 // stack returns the mean of candidates with the least error. Fixed shares are a
-// partition of unity too, so that is still one model. It may go by the
-// errors between levels as well as those on them.
+// partition of unity too, so that is still one model. It may go by the errors
+// between levels as well as those on them.
 func (s *search) stack(betweenLevels bool) candidate {
-	// On the levels of a grid, errors far below those between them are all alike.
-	negligible, between := 0.0, func(candidate) [][]float64 { return nil }
+	negligible, inGaps := 0.0, func(candidate) [][]float64 { return nil }
 	if betweenLevels {
-		negligible, between = math.Inf(1), func(c candidate) [][]float64 { return c.between() }
+		// On the levels, errors far below those between them are all alike.
+		negligible, inGaps = math.Inf(1), func(c candidate) [][]float64 { return c.between() }
 		for _, c := range s.candidates {
 			negligible = min(negligible, withGaps(0, s.gaps(c))/20)
 		}
 	}
 	candidates := s.withoutCoarse(negligible)
 	if betweenLevels {
-		least := s.error(slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Compare(s.error(a), s.error(b)) }))
-		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return s.error(c) > clearlyWorse*least })
+		candidates = s.withoutSwinging(candidates)
 	}
 	onLevels := s.products(candidates, func(c candidate) [][]float64 { return [][]float64{c.misses} })
-	inGaps := s.products(candidates, between)
-	// The less sure the comparison, the more it pays to spread the shares or, on
-	// a table, to keep near the usual ones.
-	doubt, usual := pointDoubt/float64(len(candidates[0].misses)), make([]float64, len(candidates))
-	if s.isTable() {
-		doubt = levelDoubt
-		for k, c := range candidates {
-			usual[k] = c.tableShare
-		}
-	}
-	var best, sizes []float64
-	for _, c := range candidates {
-		sizes = append(sizes, float64(c.node.Size()))
-	}
+	between, price := s.products(candidates, inGaps), s.pricing(candidates)
+	var best []float64
 	lowest := math.Inf(1)
 	eachMix(make([]float64, len(candidates)), 0, shareSteps, func(shares []float64) {
 		// In logarithms, so that neither kind of error drowns the other.
-		cost := math.Log(math.Hypot(size(onLevels, shares), negligible)) + betweenWeight*math.Log(size(inGaps, shares))
-		coefficients := 0.0
-		for k, share := range shares {
-			cost += memberCost*math.Ceil(share) + doubt*(share-usual[k])*(share-usual[k])
-			coefficients += sizes[k] * math.Ceil(share)
-		}
-		if cost += sizeCost * math.Log(coefficients); cost < lowest || best == nil {
+		cost := math.Log(math.Hypot(size(onLevels, shares), negligible)) + betweenWeight*math.Log(size(between, shares)) + price(shares)
+		if cost < lowest || best == nil {
 			best, lowest = slices.Clone(shares), cost
 		}
 	})
@@ -81,6 +64,37 @@ func (s *search) stack(betweenLevels bool) candidate {
 		return candidates[k]
 	}
 	return s.mix(candidates, best)
+}
+
+// pricing returns what some shares cost beside their error. The less sure the
+// comparison of errors, the more it pays to be small, and to spread the shares
+// or, on a table, to keep near the usual ones.
+func (s *search) pricing(candidates []candidate) func(shares []float64) float64 {
+	points := float64(s.points.X.Rows)
+	doubt, thrift := pointDoubt/points, min(1, surePoints/points)
+	usual, sizes := make([]float64, len(candidates)), make([]float64, len(candidates))
+	for k, c := range candidates {
+		if sizes[k] = float64(c.node.Size()); s.isTable() {
+			doubt, usual[k] = levelDoubt, c.tableShare
+		}
+	}
+	return func(shares []float64) float64 {
+		members, coefficients, distance := 0.0, 0.0, 0.0
+		for k, share := range shares {
+			members, coefficients = members+math.Ceil(share), coefficients+sizes[k]*math.Ceil(share)
+			distance += (share - usual[k]) * (share - usual[k])
+		}
+		return thrift*(memberCost*members+sizeCost*math.Log(coefficients)) + doubt*distance
+	}
+}
+
+// withoutSwinging drops the candidates that are clearly worse between levels than the best.
+func (s *search) withoutSwinging(candidates []candidate) []candidate {
+	least := math.Inf(1)
+	for _, c := range candidates {
+		least = min(least, s.error(c))
+	}
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return s.error(c) > clearlyWorse*least })
 }
 
 // withoutCoarse drops the candidates that are far worse than another at most

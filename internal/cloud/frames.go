@@ -141,7 +141,7 @@ func principalAxes(x linalg.Matrix) (directions [][]float64, spreads []float64) 
 	linalg.Gram(nil, centred(x), scatter)
 	var eigen mat.EigenSym
 	// Our lower triangle, by columns, is gonum's upper triangle, by rows.
-	if !eigen.Factorize(mat.NewSymDense(x.Cols, scatter.Data), true) {
+	if !eigen.Factorize(mat.NewSymDense(x.Cols, scatter.Data), true) { //nolint:misspell // gonum's name
 		return poly.Identity(x.Cols).Axes, axisSpreads(x)
 	}
 	var vectors mat.Dense

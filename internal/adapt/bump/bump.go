@@ -16,7 +16,7 @@ import (
 )
 
 // cellCentres is the most centres that are solved for at once.
-const cellCentres = 3000
+const cellCentres = 3600
 
 // A Grouping gives each point the number of its group, or -1 for none.
 type Grouping []int
@@ -32,7 +32,7 @@ func (d Design) Fit(run train.Run, s train.Samples, groupings []Grouping) (train
 		return d.fitHalves(run, s, groupings)
 	}
 	system := newSystem(s)
-	if !system.solve(run.Pool, d.parameters) {
+	if !system.solve(run.Pool, d.parameters) || run.Context.Err() != nil {
 		return train.Fitted{}, false
 	}
 	system.invert(run.Pool)

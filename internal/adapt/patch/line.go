@@ -58,7 +58,7 @@ func (s *seams) fillIn(c cell, points []int, neighbours []stretch) model.Node {
 		}
 	}
 	const safeDegree = 3
-	fixed := fitter{Settings: Settings{Degree: new(min(degree, safeDegree))}, run: s.run, space: s.space, mostTerms: 1}
+	fixed := fitter{Settings: Settings{Degree: new(min(degree, safeDegree))}, run: s.run, space: s.space}
 	l := fixed.leaf(own, 0)
 	for j, i := range points {
 		s.doubt[i] = min(misses[j], math.Abs(l.misses[j]))

@@ -4,7 +4,7 @@
 // A cell first raises its polynomial's degree for as long as the leave-one-out
 // error falls (leaf.go). If that stalls, it looks for a reason that a partition
 // can learn: smooth pieces that meet at kinks or jumps (pieces.go), or a steep
-// front (front.go). Failing those, it halves and fits each side alone. Of all
+// front (front.go). Failing those, it halves and fits each side alone (grow.go). Of all
 // that it tried, it keeps what predicts best.
 package patch
 
@@ -17,7 +17,6 @@ import (
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
-	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
 
@@ -93,105 +92,6 @@ func Trial(run train.Run, s train.Samples, goal float64) []float64 {
 
 func (f *fitter) over() bool { return f.run.Context.Err() != nil }
 
-// An ancestry is what the cells above one have found.
-type ancestry struct {
-	// error is that of the parent's own best fit, on this cell.
-	error float64
-	// front is that fit, if it was a front and far better than a polynomial.
-	front *model.Front
-	// futile counts the last halvings that gained little.
-	futile int
-}
-
-// grow returns the best subtree for a cell.
-func (f *fitter) grow(c cell, above ancestry) fit {
-	plain, isNoise := f.plain(c)
-	best := plain.fit
-	best.settled = best.error <= f.Goal
-	if !best.settled && !isNoise && plain.stalled && f.Degree == nil {
-		best = f.learnPartition(c, plain, above.front)
-	}
-	here := ancestry{}
-	if best.error < plain.error/frontGain {
-		here.front = best.node.Front
-	}
-	if f.Degree == nil && above.error > 0 && best.error > 0.8*above.error {
-		here.futile = above.futile + 1
-	}
-	if best.settled || isNoise || f.over() || isSpent(c, plain, best, above, here) {
-		return f.finish(c, best)
-	}
-	cut, ok := f.cut(c, plain, 0.5)
-	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain) {
-		return f.finish(c, best)
-	}
-	halved := f.halve(c, cut, func(side cell, s int) fit {
-		return f.grow(side, ancestry{side.error(cloud.Choose(best.misses, cut.Sides[s].Points)), here.front, here.futile})
-	})
-	if c.beats(halved, best) {
-		return halved
-	}
-	return best
-}
-
-// isSpent says whether halving has stopped paying.
-func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
-	dim := plain.dim
-	switch {
-	case here.front != nil && above.front != nil: // fronts are dear
-		return best.error > above.error/frontGain
-	case !plain.stalled && dim == len(plain.polynomial().Axes) && c.size() < 2*termsPerAxis*dim: // it lacks points, and halves have fewer
-		return here.futile > 0
-	}
-	// Waves and kinks can take many halvings to resolve, which is cheap only in few dimensions.
-	return dim > 3 && here.futile*dim >= 6
-}
-
-// learnPartition returns the best of the plain polynomial, pieces and a front.
-func (f *fitter) learnPartition(c cell, plain leaf, guide *model.Front) fit {
-	front := func(c cell, plain leaf) (fit, bool) { return f.front(c, plain, guide) }
-	best := plain.fit
-	for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, front} {
-		if learned, ok := learn(c, plain); ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*best.error) {
-			best = learned
-		}
-		if best.settled {
-			break
-		}
-	}
-	return best
-}
-
-// plain fits one polynomial to the cell, and says whether it leaves only noise.
-func (f *fitter) plain(c cell) (l leaf, isNoise bool) {
-	sample := c.sample(trialPoints)
-	l = f.leaf(sample, f.Goal).tamed(sample)
-	if c.size() > trialPoints {
-		l.fit = f.widen(c, l.fit)
-		if l.error <= f.Goal || c.size() > mostPoints || f.over() || !l.stalled && l.error > 30*f.Goal && c.X.Cols < 4 {
-			return l, false
-		}
-		if cloud.Likeness(l.misses) > 0.2 && (len(l.polynomial().Axes) < 4 || l.stalled) {
-			return l, false
-		}
-		l = f.leaf(c, f.Goal).tamed(c)
-	}
-	return l, l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
-}
-
-// isWhite says whether misses look like noise: no likeness between neighbours,
-// and no few points that hold most of their size.
-func isWhite(misses []float64) bool {
-	n, squares := float64(len(misses)), make([]float64, len(misses))
-	kernel.Mul(squares, misses, misses)
-	kurtosis := n * kernel.Dot(squares, squares) / math.Pow(kernel.Sum(squares), 2)
-	return cloud.Likeness(misses) < 2/math.Sqrt(n) && kurtosis < 8
-}
-
-func fewestPoints(l leaf) int {
-	return 6 + 6*l.dim*min(l.dim, 4)
-}
-
 func (f *fitter) finish(c cell, best fit) fit {
 	done := f.done.Add(int64(1000*kernel.Sum(c.share))) / 1000
 	f.run.Report(train.Progress{Phase: f.Phase, Done: min(f.total, int(done)), Total: f.total, Error: math.NaN()})
@@ -220,11 +120,15 @@ func (f *fitter) halve(c cell, cut cloud.Cut, fitSide func(side cell, s int) fit
 // cut divides a cell across the axis that its polynomial resolved worst: the one
 // with the highest powers in its last terms.
 func (f *fitter) cut(c cell, l leaf, first float64) (cloud.Cut, bool) {
-	p := l.polynomial()
-	merits, sample := make([]float64, len(p.Axes)), c.sample(trialPoints).X
+	p, sample := l.polynomial(), c.sample(trialPoints)
+	if f.Degree != nil && *f.Degree < 2 { // a slope says nothing of what is unresolved
+		higher := fitter{Settings: Settings{Degree: new(*f.Degree + 1)}, run: f.run, space: f.space}
+		p = higher.leaf(sample, 0).polynomial()
+	}
+	merits := make([]float64, len(p.Axes))
 	last := len(p.Terms) / 2
 	for k, axis := range p.Axes {
-		if levels := cloud.Levels(cloud.Along(sample, axis)); levels != nil && len(levels) < 2*fewestLevels-2 && f.Parts == 0 && l.error < 0.01 {
+		if levels := cloud.Levels(cloud.Along(sample.X, axis)); levels != nil && len(levels) < 2*fewestLevels-2 && f.Parts == 0 && l.error < 0.01 {
 			continue
 		}
 		for j, term := range p.Terms[last:] {

@@ -1,0 +1,92 @@
+package bump
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/train"
+)
+
+func quiet(t *testing.T) train.Run {
+	return train.Run{Context: t.Context(), Report: func(train.Progress) {}}
+}
+
+// sine returns weighted samples of sin(3x)·y with noise, some with known slopes.
+func sine(seed uint64, rows int) train.Samples {
+	random := rand.New(rand.NewPCG(seed, 1))
+	s := train.Samples{X: linalg.New(rows, 2), Y: linalg.New(rows, 1), Slopes: []linalg.Matrix{linalg.New(rows, 2)}}
+	for i := range rows {
+		x, y := 2*random.Float64()-1, 2*random.Float64()-1
+		s.X.Set(i, 0, x)
+		s.X.Set(i, 1, y)
+		s.Y.Set(i, 0, math.Sin(3*x)*y+0.05*random.NormFloat64())
+		s.Slopes[0].Set(i, 0, []float64{3 * math.Cos(3*x) * y, math.NaN()}[i%2])
+		s.Slopes[0].Set(i, 1, []float64{math.Sin(3 * x), math.NaN()}[i/2%2])
+		s.Weights = append(s.Weights, 0.5+random.Float64())
+	}
+	return s
+}
+
+func TestGradientIsThatOfTheEvidence(t *testing.T) {
+	e, random := evidence{blocks: []*system{newSystem(sine(1, 30)), newSystem(sine(2, 21))}}, rand.New(rand.NewPCG(3, 3))
+	p := start(sine(1, 1))
+	for k := range p {
+		p[k] = random.NormFloat64() / 2
+	}
+	e.cost(p)
+	gradient, curvature := e.derivatives(p)
+	for k, got := range gradient {
+		const step = 1e-3
+		ahead, behind := slices.Clone(p), slices.Clone(p)
+		ahead[k], behind[k] = p[k]+step, p[k]-step
+		if want := (e.cost(ahead) - e.cost(behind)) / (2 * step); !(math.Abs(got-want) < 1e-3) {
+			t.Errorf("derivative %d is %g, and a difference gives %g", k, got, want)
+		}
+	}
+	if !new(linalg.Cholesky).Factor(nil, curvature) {
+		t.Error("the curvature is not positive definite")
+	}
+}
+
+func TestMissesAreThoseOfRefits(t *testing.T) {
+	s := sine(1, 40)
+	design, thirds := Learn(quiet(t), s, Design{}, ""), make(Grouping, 40)
+	for i := range thirds {
+		thirds[i] = i%4 - 1
+	}
+	fitted, _ := design.Fit(quiet(t), s, []Grouping{thirds})
+	for column, grouping := range []Grouping{cloud.Count(40), thirds} {
+		for i, group := range grouping {
+			got := fitted.Misses.At(i, column)
+			if group < 0 {
+				if !math.IsNaN(got) {
+					t.Errorf("point %d is in no group, but has the miss %g", i, got)
+				}
+				continue
+			}
+			refit, _ := design.Fit(quiet(t), s.Pick(cloud.Where(grouping, func(other int) bool { return other != group })), nil)
+			if want := s.Y.At(i, 0) - refit.Root.Values(nil, train.PickRows(s.X, []int{i}), 1).At(0, 0); !(math.Abs(got-want) < 1e-5) {
+				t.Errorf("in column %d, point %d misses by %g, and a refit by %g", column, i, got, want)
+			}
+		}
+	}
+}
+
+func TestTheCornersOfABoxCanBeHalved(t *testing.T) {
+	const inputs = 12
+	s := train.Samples{X: linalg.New(1<<inputs, inputs), Y: linalg.New(1<<inputs, 1)}
+	for i := range s.X.Rows {
+		for j := range inputs {
+			s.X.Set(i, j, float64(i>>j&1*2-1))
+		}
+		s.Y.Set(i, 0, s.X.At(i, 0))
+	}
+	fitted, ok := Design{start(s)}.Fit(quiet(t), s, nil)
+	if !ok || cloud.Typical(fitted.Misses.Data) > 0.2 {
+		t.Errorf("the fit failed, or its misses are large")
+	}
+}

@@ -1,0 +1,203 @@
+package model
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/pounet/pounet/internal/network"
+	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// A specimen is a node of two inputs, and the same function written plainly.
+type specimen struct {
+	node    Node
+	formula func(x, y float64) float64
+}
+
+func quadric(c ...float64) specimen {
+	terms := []poly.Term{{0, 0}, {1, 0}, {0, 1}, {1, 1}, {2, 0}}
+	return specimen{
+		Node{Polynomial: &poly.Polynomial{Frame: poly.Identity(2), Terms: terms, Coefficients: [][]float64{c}}},
+		func(x, y float64) float64 { return c[0] + c[1]*x + c[2]*y + c[3]*x*y + c[4]*(2*x*x-1) },
+	}
+}
+
+func specimens() map[string]specimen {
+	p, q := quadric(0.1, 1, -0.5, 0.7, 0.2), quadric(-0.2, 0.3, 0.9, -1, 0.4)
+	parts, logits := []Node{p.node, q.node}, []*poly.Polynomial{q.node.Polynomial, p.node.Polynomial}
+	blend := func(of partition.Partition, first func(x, y float64) float64) specimen {
+		return specimen{Node{Blend: &Blend{Partition: of, Parts: parts}}, func(x, y float64) float64 {
+			return first(x, y)*p.formula(x, y) + (1-first(x, y))*q.formula(x, y)
+		}}
+	}
+	logistic := func(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
+	hidden := network.Layer{Weights: []float64{1, -2}, Biases: []float64{0.3}}
+	shape := Shape{Flat: 0.2, Weights: [2]float64{0.5, 0.3}, Rates: [2]float64{2, 5}}
+	fallOff := func(offset float64) float64 {
+		r := math.Abs(offset)
+		return 0.2 + 0.5*(1+2*r+4*r*r/3)*math.Exp(-2*r) + 0.3*(1+5*r)*math.Exp(-5*r)
+	}
+	profile := &poly.Polynomial{Frame: poly.Identity(3), Terms: []poly.Term{{1, 0, 0}, {0, 1, 1}}, Coefficients: [][]float64{{2, 3}}}
+	return map[string]specimen{
+		"polynomial": p,
+		"shares":     blend(partition.Partition{Shares: []float64{0.3, 0.7}}, func(_, _ float64) float64 { return 0.3 }),
+		"ramp": blend(partition.Partition{Ramp: &partition.Ramp{Normal: []float64{1, 0.5}, Offset: 0.4}}, func(x, y float64) float64 {
+			t := min(1, max(0, x+y/2+0.4))
+			return 1 - t*t*t*t*(35-84*t+70*t*t-20*t*t*t)
+		}),
+		"softmax": blend(partition.Partition{Softmax: &partition.Softmax{Logits: logits}}, func(x, y float64) float64 {
+			return logistic(q.formula(x, y) - p.formula(x, y))
+		}),
+		"sharp": blend(partition.Partition{Softmax: &partition.Softmax{Logits: logits, Sharp: true}}, func(x, y float64) float64 {
+			return logistic(1e300 * (q.formula(x, y) - p.formula(x, y)))
+		}),
+		"RBF": blend(partition.Partition{RBF: &partition.RBF{Centres: [][]float64{{0, 1}, {1, 0}}, Widths: []float64{1, 2}}}, func(x, y float64) float64 {
+			return logistic(((x-1)*(x-1)+y*y)/4 - x*x - (y-1)*(y-1))
+		}),
+		"ResNet": blend(partition.Partition{ResNet: &partition.ResNet{Network: network.Network{
+			Activation: "tanh", Layers: []network.Layer{hidden, {Weights: []float64{2, -1}, Biases: []float64{0, 0}}},
+		}}}, func(x, y float64) float64 { return logistic(3 * math.Tanh(x-2*y+0.3)) }),
+		"network": {
+			Node{Network: &network.Network{Activation: "tanh", Layers: []network.Layer{hidden, {Weights: []float64{2}, Biases: []float64{1}}}}},
+			func(x, y float64) float64 { return 2*math.Tanh(x-2*y+0.3) + 1 },
+		},
+		"greatest": {Node{Envelope: &Envelope{Parts: parts}}, func(x, y float64) float64 { return max(p.formula(x, y), q.formula(x, y)) }},
+		"least":    {Node{Envelope: &Envelope{Least: true, Parts: parts}}, func(x, y float64) float64 { return min(p.formula(x, y), q.formula(x, y)) }},
+		"front": {
+			Node{Front: &Front{Level: p.node.Polynomial, Profile: profile}},
+			func(x, y float64) float64 { return 2*x + 3*y*math.Tanh(p.formula(x, y)) },
+		},
+		"bumps": {
+			Node{Bumps: &Bumps{Shapes: []Shape{shape, shape}, Centres: [][]float64{{0, 0.5}, {0.2, -0.4}}, Heights: []float64{1, -2}}},
+			func(x, y float64) float64 { return fallOff(x)*fallOff(y-0.2) - 2*fallOff(x-0.5)*fallOff(y+0.4) },
+		},
+		"scales": {
+			Node{Mapped: &Mapped{Inputs: []Scale{{Centre: 1, Unit: 2}, {Unit: 1, Origin: 0.5, Knee: 2}}, Outputs: []Scale{{Centre: 0.1, Unit: 0.5, Origin: 3, Knee: 2}}, Inner: p.node}},
+			func(x, y float64) float64 { return 3 + 2*math.Sinh(0.1+p.formula((x-1)/2, math.Asinh((y-0.5)/2))/2) },
+		},
+		"some inputs": {Node{Mapped: &Mapped{Uses: []int{1, 0}, Inner: p.node}}, func(x, y float64) float64 { return p.formula(y, x) }},
+	}
+}
+
+func (s specimen) model() *Model {
+	return &Model{
+		Inputs:  2,
+		Fields:  []Field{{Outputs: 1, Node: s.node}},
+		Spreads: []Spread{{Local: Node{Polynomial: poly.Constant(2, 0.1)}, Far: 1, Gaps: []Gap{{Input: 1, Levels: []float64{0, 1}, Spread: 0.1}}}},
+		Cover:   Cover{Scales: []Scale{{Unit: 1}, {Unit: 1}}, Lows: [][]float64{{-1, -1}}, Highs: [][]float64{{1, 1}}},
+	}
+}
+
+func squarePoints(count int) []float64 {
+	random, x := rand.New(rand.NewPCG(1, 1)), make([]float64, 2*count)
+	for i := range x {
+		x[i] = 2*random.Float64() - 1
+	}
+	return x
+}
+
+func derivativesOf(m *Model, order int, x []float64) []float64 {
+	dst := make([]float64, len(x)/2<<order)
+	m.Derivatives(nil, order, dst, x)
+	return dst
+}
+
+func TestEachKindIsItsFormulaWithItsDerivatives(t *testing.T) {
+	const step = 1e-7
+	x := squarePoints(500)
+	for name, s := range specimens() {
+		m := s.model()
+		if err := m.Check(); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		for i, got := range derivativesOf(m, 0, x) {
+			if want := s.formula(x[2*i], x[2*i+1]); !(math.Abs(got-want) < 1e-12) {
+				t.Fatalf("%s at %v is %g, want %g", name, x[2*i:2*i+2], got, want)
+			}
+		}
+		for order := 1; order <= 2; order++ {
+			exact := derivativesOf(m, order, x)
+			for axis := range 2 {
+				ahead, behind := slices.Clone(x), slices.Clone(x)
+				for i := axis; i < len(x); i += 2 {
+					ahead[i], behind[i] = x[i]+step, x[i]-step
+				}
+				lower := derivativesOf(m, order-1, behind)
+				for k, upper := range derivativesOf(m, order-1, ahead) {
+					if got, want := exact[2*k+axis], (upper-lower[k])/(2*step); !(math.Abs(got-want) < 1e-5) {
+						t.Fatalf("%s: derivative %d of order %d is %g, and a difference gives %g", name, 2*k+axis, order, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestEvaluationAllocatesNothingForEachPoint(t *testing.T) {
+	x, dst := squarePoints(1000), make([]float64, 4000)
+	for name, s := range specimens() {
+		m := s.model()
+		for order := range 3 {
+			for _, count := range []int{1, 1000} {
+				// The least of several runs, as a pool may drop its arena at any time.
+				least := math.Inf(1)
+				for range 8 {
+					least = min(least, testing.AllocsPerRun(1, func() { m.Derivatives(nil, order, dst, x[:2*count]) }))
+				}
+				if least > 0 {
+					t.Errorf("%s allocates %g times for %d points at order %d", name, least, count, order)
+				}
+			}
+		}
+	}
+}
+
+func TestStdAddsItsSourcesInSquares(t *testing.T) {
+	m, x, got := specimens()["polynomial"].model(), []float64{0, 0, 0, 0.5, 1.5, 0, 99, 0}, make([]float64, 4)
+	m.Std(nil, got, x)
+	if want := []float64{0.1, math.Hypot(0.1, 0.1), math.Hypot(0.1, 0.5), math.Hypot(0.1, 1)}; !slices.Equal(got, want) || m.Outside(x) != 2 {
+		t.Errorf("got %v with %d outside, want %v with 2", got, m.Outside(x), want)
+	}
+}
+
+// A file can be wrong and yet have the right checksum, if a program wrote it.
+func TestAnEditedFileIsRefusedOrEvaluates(t *testing.T) {
+	pieces := regexp.MustCompile(`-?[\d.]+,?|\[[^\[\]]*\]|\{[^{}]*\}`)
+	numbers := regexp.MustCompile(`-?[\d.]+`)
+	x, refused := squarePoints(3), 0
+	for name, s := range specimens() {
+		var file bytes.Buffer
+		if err := Write(&file, s.model(), nil); err != nil {
+			t.Fatal(err)
+		}
+		_, body, _ := bytes.Cut(file.Bytes(), []byte("\n"))
+		if m, err := Read(&file, nil); err != nil || !slices.Equal(derivativesOf(m, 2, x), derivativesOf(s.model(), 2, x)) {
+			t.Fatalf("%s does not reload: %v", name, err)
+		}
+		for _, place := range slices.Concat(pieces.FindAllIndex(body, -1), numbers.FindAllIndex(body, -1)) {
+			for _, edit := range []string{"", "null", "[]", "{}", "0", "-1", "7"} {
+				edited := slices.Concat(body[:place[0]], []byte(edit), body[place[1]:])
+				header := fmt.Appendf(nil, headerFormat, formatVersion, len(edited), sha256.Sum256(edited))
+				m, err := Read(bytes.NewReader(append(header, edited...)), nil)
+				if _, damaged := errors.AsType[FormatError](err); damaged {
+					refused++
+					continue
+				} else if err != nil {
+					t.Fatalf("%s: %v is not a FormatError", name, err)
+				}
+				m.Std(nil, derivativesOf(m, 1, x), x) // neither may panic
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no edit was refused")
+	}
+}
