@@ -24,6 +24,9 @@ type Info struct {
 	// Notes are what else a user should know of the model, a sentence each.
 	Notes []string `json:"notes,omitempty"`
 
+	// Solution says that the model solves a problem, and so is NaN outside its domain.
+	Solution bool `json:"solution,omitempty"`
+
 	Status Status `json:"status"`
 	// Tolerance is the error that was asked for, or 0.
 	Tolerance float64 `json:"tolerance"`

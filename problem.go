@@ -1,6 +1,7 @@
 package pounet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -152,4 +153,13 @@ func entries[V any](values map[string]V) (section []problem.Entry) {
 		section = append(section, problem.Entry{Name: name, Value: fmt.Sprint(values[name])})
 	}
 	return section
+}
+
+// compile checks the problem, and reads the files that it names.
+func (p Problem) compile(ctx context.Context, options SolveOptions) (*problem.Problem, error) {
+	if !slices.Contains([]string{"", "soft", "hard"}, options.Constraints) {
+		return nil, inputErrorf("the constraints are soft or hard, not %q", options.Constraints)
+	}
+	files := problemFiles{Problem: p, ctx: ctx, fitting: Options{Seed: options.Seed, Threads: options.Threads}}
+	return files.compile(problem.Options{Set: options.Set, Hard: options.Constraints == "hard"})
 }

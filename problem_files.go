@@ -23,8 +23,8 @@ func (f *problemFiles) compile(options problem.Options) (*problem.Problem, error
 	options.ReadData, options.LoadTable = f.readData, f.loadTable
 	compiled, err := problem.Compile(f.spec(), options)
 	if err != nil {
-		if f.ctx.Err() != nil {
-			return nil, f.ctx.Err()
+		if errors.Is(err, context.Canceled) {
+			return nil, context.Canceled
 		}
 		return nil, inputError{err}
 	}
@@ -102,5 +102,8 @@ func (f *problemFiles) fitTable(function, name string) (*Model, error) {
 		data.Inputs = append(data.Inputs, Column{name, samples.Inputs[i]})
 	}
 	m, err := Fit(f.ctx, data, f.fitting)
-	return m, errors.Join(err, f.ctx.Err())
+	if errors.Is(f.ctx.Err(), context.Canceled) {
+		return nil, context.Canceled
+	}
+	return m, err
 }

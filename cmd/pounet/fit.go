@@ -1,9 +1,8 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,7 @@ import (
 )
 
 type fitCommand struct {
-	output  string
+	trainer
 	columns table.Request
 	reading table.Options
 	options pounet.Options
@@ -42,9 +41,8 @@ Ctrl-C saves the best model so far, marked as unfinished.`,
 		Args: wantArgs("DATA"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
+	f.addOutputFlag(cmd)
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVarP(&f.output, "output", "o", "", "save the model to this `file`")
 	addColumnFlag(cmd, &f.columns.Targets, "target", "the `COLS` to fit")
 	addColumnFlag(cmd, &f.columns.Inputs, "inputs", "the `COLS` that the targets depend on")
 	addColumnFlag(cmd, &f.columns.Weights, "weights", "the `COL` that multiplies each row's squared error")
@@ -69,40 +67,20 @@ func addColumnFlag(cmd *cobra.Command, list *string, name, usage string) {
 }
 
 func (f *fitCommand) run(cmd *cobra.Command, path string) error {
-	if f.output == "" || f.output == standardStream {
-		return usageError(cmd, errors.New("name a file for the model, as in -o model.pou"))
-	}
-	if err := checkOutput(f.output, path); err != nil {
+	if err := f.begin(cmd, path); err != nil {
 		return err
 	}
-	start, log := time.Now(), newReport(cmd.ErrOrStderr())
-	data, source, err := f.read(path, log)
+	data, source, err := f.read(path, f.log)
 	if err != nil {
 		return err
 	}
-	reading := pounet.Phase{Name: "reading", Time: time.Since(start)}
-
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
-	progress := newProgress(cmd.ErrOrStderr())
-	f.options.Progress = progress.update
-	model, err := pounet.Fit(ctx, data, f.options)
-	progress.clear()
-	if err != nil {
-		if errors.Is(err, pounet.ErrInput) || ctx.Err() != nil {
-			return err
+	return f.train(cmd, &f.options, func(ctx context.Context) (*pounet.Model, error) {
+		model, err := pounet.Fit(ctx, data, f.options)
+		if err != nil {
+			return nil, err
 		}
-		return statusError{err, systemFailed}
-	}
-
-	info := model.Info()
-	log.model(info)
-	log.times(time.Since(start), append([]pounet.Phase{reading}, info.Phases...))
-	if err := model.WithSource(source).Save(f.output); err != nil {
-		return err
-	}
-	log.line("saved", "%s", f.output)
-	return outcome(info)
+		return model.WithSource(source), nil
+	})
 }
 
 // read returns the samples and their table's layout, and opens the summary.
@@ -134,17 +112,4 @@ func (f *fitCommand) read(path string, log *report) (data pounet.Data, source po
 		Weights:     samples.Weights,
 		Derivatives: samples.Derivatives,
 	}, pounet.Source{Width: len(t.Columns), Inputs: roles.Inputs}, nil
-}
-
-// outcome is the error that ends a run whose model falls short of what was asked.
-func outcome(info pounet.Info) error {
-	switch info.Status {
-	case pounet.ToleranceMissed:
-		return statusError{fmt.Errorf("the model missed its tolerance: its estimated error is %.3g, and %g was asked for",
-			info.EstimatedError, info.Tolerance), toleranceMissed}
-	case pounet.Unfinished:
-		return statusError{fmt.Errorf("the model is unfinished: training was interrupted at an estimated error of %.3g",
-			info.EstimatedError), interrupted}
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-// Pounet turns a table of samples into a small, smooth, very accurate function.
+// Pounet turns samples or differential equations into a small, smooth, very accurate function.
 // Run pounet --help, or see docs/command.md.
 package main
 
@@ -25,14 +25,15 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "pounet",
-		Short: "Turn a table of samples into a small, smooth, very accurate function",
-		Long: `Pounet turns a table of samples into a small, smooth, very accurate function:
-a partition of unity network, which blends local polynomials.
+		Short: "Turn samples or differential equations into a small, smooth, very accurate function",
+		Long: `Pounet turns samples or differential equations into a small, smooth, very
+accurate function: a partition of unity network, which blends local polynomials.
 
 Results go to standard output, and everything else to standard error.
 Exit status: 0 done; 1 the system failed; 2 the input is wrong; 3 the tolerance
-was not reached; 130 interrupted. With 3 and 130, fit saves its best model.`,
+was not reached; 130 interrupted. With 3 and 130, the best model is saved.`,
 		Example: `  pounet fit data.csv -o model.pou
+  pounet solve problem.toml -o model.pou
   pounet predict model.pou points.csv --gradient
   pounet info model.pou`,
 		Version:       version(),
@@ -41,7 +42,7 @@ was not reached; 130 interrupted. With 3 and 130, fit saves its best model.`,
 	}
 	root.SetVersionTemplate("pounet {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newFitCommand(), newPredictCommand(), newInfoCommand(), newPaperCommand())
+	root.AddCommand(newFitCommand(), newSolveCommand(), newPredictCommand(), newInfoCommand(), newPaperCommand())
 	addCompletions(root)
 	return root
 }

@@ -108,7 +108,9 @@ func (p *predictCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
-	if outside := outside.Load(); outside > 0 {
+	if outside := outside.Load(); outside > 0 && info.Solution {
+		log.line("left empty", "%d of %s outside the domain", outside, table.Count(at.count, "point"))
+	} else if outside > 0 {
 		log.line("warning", "%d of %s outside the data, where the estimated error does not hold", outside, table.Count(at.count, "point"))
 	}
 	if shortfall := outcome(info); shortfall != nil {

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pounet/pounet"
+)
+
+type solveCommand struct {
+	trainer
+	options pounet.SolveOptions
+}
+
+func newSolveCommand() *cobra.Command {
+	s := solveCommand{options: pounet.SolveOptions{Set: map[string]string{}}}
+	cmd := &cobra.Command{
+		Use:   "solve PROBLEM -o MODEL",
+		Short: "Solve the differential equations in a problem file",
+		Long: `Solve reads a problem file, refines until the estimated error meets --tol, and
+saves the solution as a model. A problem file is TOML:
+
+  unknowns = ["u"]
+  equations = ["u_t + u*u_x = nu*u_xx"]
+  conditions = ["u = -sin(pi*x) at t = 0", "u = 0 on boundary"]
+  [domain]
+  x = [-1, 1]
+  t = [0, 1]
+  [define]
+  nu = "0.01/pi"
+
+docs/problems.md describes the language. Solve chooses everything itself; the
+flags from --parts on take a choice over.
+
+Ctrl-C saves the best model so far, marked as unfinished.`,
+		Example: `  pounet solve burgers.toml -o burgers.pou
+  pounet solve burgers.toml --tol 1e-9 --constraints hard --set nu=0.05 -o smooth.pou`,
+		Args: wantArgs("PROBLEM"),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.run(cmd, args[0]) },
+	}
+	s.addOutputFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&s.options.Constraints, "constraints", "", "`kind` of conditions: soft (the default), or hard to meet values and starts to round-off")
+	flags.Func("set", "override an entry of [define] with `NAME=VALUE`; may be repeated", s.set)
+	addOptionFlags(flags, &s.options.Options)
+	flags.Lookup("tol").Usage = fmt.Sprintf("refine until the RMS error over each output's standard deviation is at most `E` (default %g)", pounet.DefaultTolerance)
+	flags.Lookup("relative").Hidden = true
+	return cmd
+}
+
+func (s *solveCommand) set(assignment string) error {
+	name, value, assigns := strings.Cut(assignment, "=")
+	if name = strings.TrimSpace(name); !assigns || name == "" {
+		return errors.New("must be NAME=VALUE")
+	}
+	s.options.Set[name] = value
+	return nil
+}
+
+func (s *solveCommand) run(cmd *cobra.Command, path string) error {
+	if err := s.begin(cmd, path); err != nil {
+		return err
+	}
+	problem, err := pounet.LoadProblem(path)
+	if err != nil {
+		return err
+	}
+	if err := checkOutput(s.output, problem.Files()...); err != nil {
+		return err
+	}
+	return s.train(cmd, &s.options.Options, func(ctx context.Context) (*pounet.Model, error) {
+		return pounet.Solve(ctx, problem, s.options)
+	})
+}
