@@ -52,7 +52,7 @@ func (s *system) distance(r *region, open bool) expr.Node {
 	}
 	d := g.Const(-far)
 	for _, f := range s.faces(r) {
-		if !open || !s.inSide(f.axis, f.at) {
+		if !open || !s.flush(f) {
 			d = g.Max(d, s.beyond(f))
 		}
 	}
@@ -92,10 +92,16 @@ func (s *system) inSide(axis int, at float64) bool {
 	return min(math.Abs(at-c.Low), math.Abs(at-c.High)) <= c.extent().Slack()
 }
 
+// flush reports whether a face lies in the side of the box that faces the same way.
+func (s *system) flush(f face) bool {
+	c := s.axes[f.axis]
+	return s.inSide(f.axis, f.at) && (f.at > (c.Low+c.High)/2) == (f.outward > 0)
+}
+
 // capInSide reports whether a cylinder runs along an axis, and ends in a side of the box.
 func (s *system) capInSide(end, other []float64) bool {
 	for i, axis := range s.space {
-		if end[i] != other[i] && !s.inSide(axis, end[i]) {
+		if end[i] != other[i] && !s.flush(face{axis, end[i], math.Copysign(1, end[i]-other[i])}) {
 			return false
 		}
 	}

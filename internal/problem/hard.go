@@ -176,7 +176,7 @@ func (p *probe) interpolate(pins []pin) (form ansatz, faulty []int) {
 			return form, []int{pin.condition}
 		}
 		if faulty = p.broken(next.g, pins[:i+1], pins); faulty != nil {
-			return form, append(faulty, pin.condition)
+			return form, append(faulty, pin.condition, pins[slices.IndexFunc(pins, pin.sameAs)].condition)
 		}
 		form = next
 		form.d = p.normalised(form.d)

@@ -40,7 +40,7 @@ func (c *compiler) newProbe(problem *Problem) *probe {
 	}
 	depth := c.g.Max(c.distance(c.domain, false), c.distance(&region{kind: "box"}, false))
 	p.interior = p.scatter(c.domain.shape.Volume(box, counts).Points, p.keep(points, c.g.Less(depth, c.g.Const(-c.slack()))))
-	p.boundary = p.scatter(surfaces...)
+	p.boundary = p.keep(p.scatter(surfaces...), c.contains(c.domain))
 	return p
 }
 

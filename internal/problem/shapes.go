@@ -94,19 +94,39 @@ func (r *reader) primitive(s *expr.Syntax) *region {
 	case "ball":
 		p.shape, err = geom.Ball(r.space, p.points[0], p.radius)
 	case "rect":
-		p.shape, err = geom.Rect(r.space, p.points[0], p.points[1])
+		low, high := r.overhang(p)
+		p.shape, err = geom.Rect(r.space, low, high)
 	case "cylinder":
 		p.shape, err = geom.Cylinder(r.space, p.points[0], p.points[1], p.radius)
 	default:
-		if last := len(p.points) - 1; last > 2 && slices.Equal(p.points[0], p.points[last]) {
-			p.points = p.points[:last]
-		}
+		p.points = distinct(p.points)
 		p.shape, err = geom.Polygon(r.space, p.points)
 	}
 	if err != nil {
 		r.token(s).fail("%w", err)
 	}
 	return p
+}
+
+// overhang carries a rect on past the sides of the box that it is flush with, so
+// that cutting it out leaves no skin there.
+func (s *system) overhang(rect *region) (low, high []float64) {
+	low, high = slices.Clone(rect.points[0]), slices.Clone(rect.points[1])
+	for i, f := range s.faces(rect) {
+		if s.flush(f) && low[i/2] < high[i/2] {
+			[][]float64{low, high}[i%2][i/2] += f.outward * s.box().Width(f.axis)
+		}
+	}
+	return low, high
+}
+
+// distinct drops a polygon's repeated vertices, such as a last one that closes it.
+func distinct(vertices [][]float64) [][]float64 {
+	vertices = slices.CompactFunc(vertices, slices.Equal)
+	if last := len(vertices) - 1; last > 0 && slices.Equal(vertices[0], vertices[last]) {
+		return vertices[:last]
+	}
+	return vertices
 }
 
 func (c *compiler) readShapes() {
