@@ -16,7 +16,7 @@ import optax
 import scipy.linalg
 from numpy.typing import NDArray
 
-jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call]
+jax.config.update("jax_enable_x64", True)
 
 Floats = NDArray[np.float64]
 Tree = Any  # Arrays nested in lists and tuples.

@@ -1,0 +1,162 @@
+// Libpounet is the C library behind the Python package: go build -buildmode=c-shared.
+//
+// Arrays cross as pointers, which are not kept, models and jobs as handles, and all
+// else as JSON. Each function returns a reply, which the caller frees with
+// pounet_free, or NULL if it succeeded and has nothing to say.
+package main
+
+/*
+#include <stdint.h>
+#include <stdlib.h>
+*/
+import "C"
+
+import (
+	"bytes"
+	"encoding/json"
+	"runtime/cgo"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/pounet/pounet"
+)
+
+func main() {}
+
+// answer runs the work of one call, which may fail or panic, and encodes its reply.
+func answer(work func() (any, error)) *C.char {
+	result, err := guard(work)
+	if result == nil && err == nil {
+		return nil
+	}
+	return C.CString(string(encodeReply(result, err)))
+}
+
+func floats(start *C.double, n C.size_t) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(start)), n)
+}
+
+func lookUp[T any](handle C.uintptr_t) T { return cgo.Handle(handle).Value().(T) }
+
+// hold returns a handle that keeps a model until pounet_release.
+func hold(model *pounet.Model, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return cgo.NewHandle(model), nil
+}
+
+//export pounet_free
+func pounet_free(reply *C.char) { C.free(unsafe.Pointer(reply)) }
+
+// pounet_release lets go of a model, or cancels and lets go of a job.
+//
+//export pounet_release
+func pounet_release(handle C.uintptr_t) *C.char {
+	return answer(func() (any, error) {
+		if j, ok := lookUp[any](handle).(*job); ok {
+			j.cancel()
+		}
+		cgo.Handle(handle).Delete()
+		return nil, nil
+	})
+}
+
+// pounet_start starts the fit or solve that a request describes, and returns its job.
+//
+//export pounet_start
+func pounet_start(text *C.char, values *C.double, n C.size_t) *C.char {
+	return answer(func() (any, error) {
+		var r request
+		if err := json.Unmarshal([]byte(C.GoString(text)), &r); err != nil {
+			return nil, wrongInput{err}
+		}
+		train, err := r.prepare(floats(values, n))
+		if err != nil {
+			return nil, err
+		}
+		return cgo.NewHandle(start(train)), nil
+	})
+}
+
+// pounet_wait waits a little for a job, and returns its progress and, once it has ended, its model.
+//
+//export pounet_wait
+func pounet_wait(handle C.uintptr_t, milliseconds C.int) *C.char {
+	return answer(func() (any, error) {
+		j := lookUp[*job](handle)
+		model, err := j.wait(time.Duration(milliseconds) * time.Millisecond)
+		state := map[string]any{"progress": j.progress.Load()}
+		if model != nil {
+			state["model"] = cgo.NewHandle(model)
+		}
+		return state, err
+	})
+}
+
+// pounet_cancel has a job end with its best model so far.
+//
+//export pounet_cancel
+func pounet_cancel(handle C.uintptr_t) *C.char {
+	return answer(func() (any, error) {
+		lookUp[*job](handle).cancel()
+		return nil, nil
+	})
+}
+
+//export pounet_load
+func pounet_load(path *C.char) *C.char {
+	return answer(func() (any, error) { return hold(pounet.Load(C.GoString(path))) })
+}
+
+//export pounet_save
+func pounet_save(model C.uintptr_t, path *C.char) *C.char {
+	return answer(func() (any, error) { return nil, lookUp[*pounet.Model](model).Save(C.GoString(path)) })
+}
+
+//export pounet_read
+func pounet_read(file *C.char, n C.size_t) *C.char {
+	return answer(func() (any, error) {
+		return hold(pounet.Read(bytes.NewReader(unsafe.Slice((*byte)(unsafe.Pointer(file)), n))))
+	})
+}
+
+// pounet_write returns a model's file, which is text.
+//
+//export pounet_write
+func pounet_write(model C.uintptr_t) *C.char {
+	return answer(func() (any, error) {
+		var file strings.Builder
+		err := lookUp[*pounet.Model](model).Write(&file)
+		return file.String(), err
+	})
+}
+
+//export pounet_info
+func pounet_info(model C.uintptr_t) *C.char {
+	return answer(func() (any, error) { return lookUp[*pounet.Model](model).Info(), nil })
+}
+
+//export pounet_with_threads
+func pounet_with_threads(model C.uintptr_t, threads C.int) *C.char {
+	return answer(func() (any, error) { return hold(lookUp[*pounet.Model](model).WithThreads(int(threads)), nil) })
+}
+
+// quantities is in the order of Quantity in _library.py.
+var quantities = []func(m *pounet.Model, dst, x []float64){
+	(*pounet.Model).Eval, (*pounet.Model).Gradient, (*pounet.Model).Hessian, (*pounet.Model).Std,
+}
+
+//export pounet_evaluate
+func pounet_evaluate(model C.uintptr_t, quantity C.int, dst *C.double, dstSize C.size_t, x *C.double, xSize C.size_t) *C.char {
+	return answer(func() (any, error) {
+		quantities[quantity](lookUp[*pounet.Model](model), floats(dst, dstSize), floats(x, xSize))
+		return nil, nil
+	})
+}
+
+//export pounet_outside
+func pounet_outside(model C.uintptr_t, x *C.double, size C.size_t) *C.char {
+	return answer(func() (any, error) { return lookUp[*pounet.Model](model).Outside(floats(x, size)), nil })
+}

@@ -1,0 +1,139 @@
+//go:build cgo
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pounet/pounet"
+)
+
+// A request asks for a solve if it has a problem or its file, and else for a fit.
+type request struct {
+	Options map[string]json.RawMessage
+
+	Inputs, Outputs, Derivatives []column
+	Weights                      *column
+
+	File         []byte // a path need not be UTF-8
+	Problem      map[string]json.RawMessage
+	Observations [][]column
+}
+
+// A column is a stretch of the numbers that come with a request.
+type column struct {
+	Name       string
+	Start, End int
+}
+
+func copyColumns(columns []column, values []float64) (copies []pounet.Column) {
+	for _, c := range columns {
+		copies = append(copies, pounet.Column{Name: c.Name, Values: slices.Clone(values[c.Start:c.End])})
+	}
+	return copies
+}
+
+// prepare copies what the training needs, as it may outlive the caller's array.
+func (r request) prepare(values []float64) (training, error) {
+	if r.File != nil || r.Problem != nil {
+		return r.prepareSolve(values)
+	}
+	var options pounet.Options
+	data := pounet.Data{Inputs: copyColumns(r.Inputs, values), Outputs: copyColumns(r.Outputs, values)}
+	if r.Weights != nil {
+		data.Weights = copyColumns([]column{*r.Weights}, values)[0].Values
+	}
+	for _, c := range copyColumns(r.Derivatives, values) {
+		data.Derivatives = append(data.Derivatives, c.Values)
+	}
+	return func(ctx context.Context, report func(pounet.Progress)) (*pounet.Model, error) {
+		options.Progress = report
+		return pounet.Fit(ctx, data, options)
+	}, setFields(&options, r.Options, "option")
+}
+
+func (r request) prepareSolve(values []float64) (_ training, err error) {
+	var problem pounet.Problem
+	if r.File != nil {
+		problem, err = pounet.LoadProblem(string(r.File))
+	} else {
+		err = setFields(&problem, r.Problem, "key")
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, columns := range r.Observations {
+		problem.Observations = append(problem.Observations, copyColumns(columns, values))
+	}
+	var options pounet.SolveOptions
+	return func(ctx context.Context, report func(pounet.Progress)) (*pounet.Model, error) {
+		options.Progress = report
+		return pounet.Solve(ctx, problem, options)
+	}, setFields(&options, r.Options, "option")
+}
+
+// setFields sets the fields of a struct by their Python names, as time_limit for
+// TimeLimit, so that a new option needs no code here. A duration is in seconds.
+func setFields(target any, values map[string]json.RawMessage, noun string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		wanted := strings.ReplaceAll(name, "_", "")
+		if name == "tol" {
+			wanted = "tolerance"
+		}
+		field := reflect.ValueOf(target).Elem().FieldByNameFunc(func(field string) bool { return strings.ToLower(field) == wanted })
+		if !field.CanSet() {
+			return wrongInput{fmt.Errorf("there is no %s %q", noun, name)}
+		}
+		into := field.Addr().Interface()
+		if duration, ok := into.(*time.Duration); ok {
+			into = (*seconds)(duration)
+		}
+		if json.Unmarshal(values[name], into) != nil {
+			return wrongInput{fmt.Errorf("the %s %s must be %s, not %.60s", noun, name, describe(reflect.TypeOf(into)), values[name])}
+		}
+	}
+	return nil
+}
+
+type seconds time.Duration
+
+func (s *seconds) UnmarshalJSON(text []byte) error {
+	const longest = 1e9 // short of overflow
+	var value float64
+	err := json.Unmarshal(text, &value)
+	*s = seconds(min(value, longest) * float64(time.Second))
+	return err
+}
+
+// describe names a type as Python would.
+func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[seconds]() {
+		return "a number of seconds"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.Slice:
+		return "a list, each item " + describe(t.Elem())
+	case reflect.Map:
+		return "a dict, each value " + describe(t.Elem())
+	case reflect.Bool:
+		return "True or False"
+	case reflect.String:
+		return "a str"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Int:
+		return "an int"
+	case reflect.Uint64:
+		return "an int, 0 or more"
+	}
+	return "a number or a str"
+}

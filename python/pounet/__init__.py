@@ -1,0 +1,49 @@
+"""Turn samples or differential equations into a small, smooth, very accurate function.
+
+>>> import numpy as np, pounet
+>>> x = np.linspace(0, 1, 200)
+>>> model = pounet.fit(x, np.sin(6 * x))
+>>> round(float(model.gradient(0.0)[0]), 6)
+6.0
+"""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from ._errors import AccuracyWarning, DataWarning, InputError, InternalError
+from ._job import Interrupted
+from ._model import Model, load
+from ._training import fit, solve
+from ._types import Accuracy, Info, Options, Progress
+
+if TYPE_CHECKING:
+    from ._sklearn import POUNetRegressor as POUNetRegressor
+
+__version__ = version("pounet")
+
+# POUNetRegressor is left out, so that a star import does not need scikit-learn.
+__all__ = [
+    "Accuracy",
+    "AccuracyWarning",
+    "DataWarning",
+    "Info",
+    "InputError",
+    "InternalError",
+    "Interrupted",
+    "Model",
+    "Options",
+    "Progress",
+    "fit",
+    "load",
+    "solve",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import scikit-learn, which is optional and slow, only for the estimator."""
+        if name == "POUNetRegressor":
+            from ._sklearn import POUNetRegressor
+
+            return POUNetRegressor
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

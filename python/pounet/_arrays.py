@@ -1,0 +1,118 @@
+"""Users' arrays and tables, as float64."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Column: TypeAlias = tuple[str, Floats]
+
+
+class Frame(Protocol):
+    """A DataFrame of pandas or Polars, or anything else with named columns."""
+
+    @property
+    def columns(self) -> Any: ...
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+Table: TypeAlias = Frame | Mapping[str, ArrayLike]
+
+
+def floats(values: object, what: str) -> Floats:
+    """Return real numbers as float64, with no copy if they are that already."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{what} is not an array: {error}") from None
+    if array.dtype.kind not in "biufO" or values is None:
+        kind = "is None" if values is None else f"has dtype {array.dtype}"
+        raise TypeError(f"{what} {kind}, but must hold real numbers")
+    try:
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"{what} ({type(values).__name__}) has dtype object, "
+            f"but must hold real numbers: {error}"
+        ) from None
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, array)
+    return array
+
+
+def names_of(table: Any) -> list[str] | None:
+    """Return the names of a table's columns, or None if it is a plain array."""
+    if isinstance(table, np.ndarray):
+        return None if table.dtype.names is None else list(table.dtype.names)
+    if isinstance(table, Mapping):
+        return list(table)
+    names = list(getattr(table, "column_names", getattr(table, "columns", [])))
+    return names if any(isinstance(name, str) for name in names) else None
+
+
+def pick(table: Any, names: Sequence[str], what: str) -> list[Column]:
+    """Return some columns of a table."""
+    present = names_of(table) or []
+    for name in names:
+        if name not in present:
+            raise InputError(f"{what} has no column {name!r}; it has {present}")
+        if present.count(name) > 1:
+            raise InputError(f"{what} has more than one column {name!r}")
+    return [(str(n), floats(table[n], f"column {n!r} of {what}")) for n in names]
+
+
+def columns(
+    table: object, what: str, names: Sequence[str] | None = None
+) -> list[Column]:
+    """Return the columns of samples. Those of a plain array have the name ""."""
+    if names is None:
+        names = names_of(table)
+    if names is not None:
+        picked = pick(table, names, what)
+        for name, values in picked:
+            if values.ndim != 1:
+                raise InputError(
+                    f"column {name!r} of {what} has shape {values.shape}, "
+                    "but must have one value for each sample"
+                )
+        return picked
+    array = floats(table, what)
+    if array.ndim == 1:
+        label = getattr(table, "name", "")
+        return [(label if isinstance(label, str) else "", array)]
+    if array.ndim != 2:
+        raise InputError(
+            f"{what} has shape {array.shape}, but must have a row for each sample"
+        )
+    return [("", values) for values in array.T]
+
+
+def points(x: Any, inputs: Sequence[str]) -> Floats:
+    """Return points as a C array of shape (..., inputs)."""
+    # One row of a DataFrame is a Series, with the columns' names for labels.
+    if len(inputs) > 1 and hasattr(x, "to_dict") and getattr(x, "ndim", 0) == 1:
+        row = x.to_dict()
+        x = row if any(isinstance(label, str) for label in row) else x
+    if names_of(x) is not None:
+        picked = pick(x, inputs, "x")
+        try:
+            axes = np.broadcast_arrays(*dict(picked).values())
+        except ValueError:
+            shapes = {name: values.shape for name, values in picked}
+            raise InputError(f"the shapes {shapes} do not broadcast") from None
+        return np.ascontiguousarray(np.stack(axes, axis=-1))
+    array = floats(x, "x")
+    if len(inputs) == 1 and array.ndim < 2:
+        array = array[..., np.newaxis]
+    if array.shape[-1:] != (len(inputs),):
+        raise InputError(
+            f"x has shape {array.shape}, but its last axis must have length "
+            f"{len(inputs)}, for the model's inputs {list(inputs)}"
+        )
+    if array.flags.c_contiguous and array.flags.aligned:
+        return array
+    return array.copy(order="C")

@@ -1,0 +1,17 @@
+"""What the package raises and warns of, besides Python's own errors."""
+
+
+class InputError(ValueError):
+    """The data, the options, the problem or the model file is wrong."""
+
+
+class InternalError(RuntimeError):
+    """The library failed through a fault of its own. The message has Go's stack."""
+
+
+class AccuracyWarning(UserWarning):
+    """The model missed its tolerance. It is the best one that was found."""
+
+
+class DataWarning(UserWarning):
+    """Some rows were left out of a fit."""

@@ -1,0 +1,128 @@
+"""Running a fit or a solve in Go, while Python shows progress and takes Ctrl-C."""
+
+import contextlib
+import json
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._arrays import Column, Floats
+from ._errors import AccuracyWarning, InputError, InternalError
+from ._library import library
+from ._model import Model
+from ._types import Progress
+
+Listener: TypeAlias = Callable[[Progress], object]
+_POLL_MILLISECONDS = 100
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped training. `model` is the best one so far, marked as unfinished."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.model = model
+
+
+class Request:
+    """The fields of libpounet's request, and the numbers that they point into."""
+
+    def __init__(self, options: Mapping[str, object]) -> None:
+        self.fields: dict[str, object] = {"options": options}
+        self._values: list[Floats] = [np.empty(0)]
+        self._size = 0
+
+    def place(self, columns: list[Column]) -> list[dict[str, object]]:
+        """Add columns to the numbers, and return what stands for them in a field."""
+        places: list[dict[str, object]] = []
+        for name, values in columns:
+            start, self._size = self._size, self._size + len(values)
+            places.append({"name": name, "start": start, "end": self._size})
+            self._values.append(values)
+        return places
+
+    def start(self) -> int:
+        """Start the job, and return its handle."""
+        text = json.dumps(_plain(self.fields, "request")).encode()
+        values = np.concatenate(self._values)
+        return int(library.call("start", text, values.ctypes.data, values.size))
+
+
+def _plain(value: object, name: str) -> object:
+    """Return a value as JSON can hold it, or say what is wrong with it."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, name) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, float) and not np.isfinite(value):
+        raise InputError(f"{name} must be finite, not {value}")
+    if not isinstance(value, str | int | float | None):
+        raise TypeError(f"{name} cannot be a {type(value).__name__}")
+    return value
+
+
+def run(request: Request, progress: bool | Listener | None) -> Model:
+    """Train a model."""
+    job = request.start()
+    try:
+        with _listener(progress) as listen:
+            model = _wait(job, listen)
+    except KeyboardInterrupt:
+        library.call("cancel", job)
+        with contextlib.suppress(InputError, InternalError):  # no model as yet
+            raise Interrupted(_wait(job, None)) from None
+        raise
+    finally:
+        library.release(job)
+    info = model.info
+    if info["status"] == "tolerance missed":
+        warnings.warn(
+            f"the model missed its tolerance: its estimated error is "
+            f"{info['estimated_error']:.3g}, and {info['tolerance']:g} was asked for",
+            AccuracyWarning,
+            stacklevel=3,
+        )
+    return model
+
+
+def _wait(job: int, listen: Listener | None) -> Model:
+    shown: Any = None
+    while True:
+        state = library.call("wait", job, _POLL_MILLISECONDS)
+        model = Model(state["model"]) if "model" in state else None
+        if listen and state["progress"] != shown:
+            shown = state["progress"]
+            listen(Progress(**shown))
+        if model:
+            return model
+
+
+@contextlib.contextmanager
+def _listener(progress: bool | Listener | None) -> Iterator[Listener | None]:
+    """Yield the user's function, or one that keeps a line on standard error up to date."""
+    if progress is None:
+        progress = "ipykernel" in sys.modules or bool(
+            sys.stderr and sys.stderr.isatty()
+        )
+    if callable(progress) or not progress:
+        yield progress or None
+        return
+    width = 0
+
+    def draw(state: Progress) -> None:
+        nonlocal width
+        width = max(width, len(str(state)))
+        print(f"\r{state!s:{width}}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield draw
+    finally:
+        print(f"\r{' ' * width}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,101 @@
+"""Calls into the Go library; libpounet/main.go is the other side."""
+
+import ctypes
+import enum
+import json
+import os
+import sys
+from ctypes import c_char_p, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+from ._errors import InputError, InternalError
+
+_HANDLE = c_size_t
+_ARRAY = [c_void_p, c_size_t]
+_PARAMETERS: dict[str, list[Any]] = {
+    "cancel": [_HANDLE],
+    "evaluate": [_HANDLE, c_int, *_ARRAY, *_ARRAY],
+    "free": [c_void_p],
+    "info": [_HANDLE],
+    "load": [c_char_p],
+    "outside": [_HANDLE, *_ARRAY],
+    "read": [c_char_p, c_size_t],
+    "release": [_HANDLE],
+    "save": [_HANDLE, c_char_p],
+    "start": [c_char_p, *_ARRAY],
+    "wait": [_HANDLE, c_int],
+    "with_threads": [_HANDLE, c_int],
+    "write": [_HANDLE],
+}
+
+
+class Quantity(enum.IntEnum):
+    """What "evaluate" gives."""
+
+    VALUE = 0
+    GRADIENT = 1
+    HESSIAN = 2
+    STD = 3
+
+
+class _Library:
+    """Loads on first use, so that a process may fork until then."""
+
+    def __init__(self) -> None:
+        self._functions: dict[str, Any] = {}
+        self._process: int | None = None
+
+    def _load(self) -> None:
+        self._process = os.getpid()
+        suffix = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
+        shared = ctypes.CDLL(str(Path(__file__).with_name("libpounet" + suffix)))
+        functions = {name: shared["pounet_" + name] for name in _PARAMETERS}
+        for name, function in functions.items():
+            function.argtypes, function.restype = _PARAMETERS[name], c_void_p
+        self._functions = functions
+
+    def call(self, name: str, *arguments: object) -> Any:
+        """Return the result of a function, or raise its error. The GIL is released."""
+        if self._process not in (None, os.getpid()):
+            raise RuntimeError(
+                "pounet cannot run in a process that was forked after it was used, "
+                "as Go's threads do not survive a fork; start processes with "
+                'multiprocessing.get_context("spawn"), or use joblib or threads'
+            )
+        if not self._functions:
+            self._load()
+        address = self._functions[name](*arguments)
+        if address is None:
+            return None
+        try:
+            reply = json.loads(ctypes.string_at(address))
+        finally:
+            self._functions["free"](address)
+        if "error" in reply:
+            raise _exception(reply)
+        return reply["result"]
+
+    def release(self, handle: int) -> None:
+        """Let go of a model or a job. A forked process cannot, and need not."""
+        if self._process == os.getpid():
+            self.call("release", handle)
+
+
+def _exception(reply: dict[str, Any]) -> Exception:
+    if code := reply.get("errno"):
+        if sys.platform == "win32":
+            return OSError(None, ctypes.FormatError(code), reply["path"], code)
+        return OSError(code, os.strerror(code), reply["path"])
+    return (InputError if reply.get("input") else InternalError)(reply["error"])
+
+
+def encode_path(path: str | os.PathLike[str]) -> bytes:
+    """Return a path as a C string, which a zero byte would cut short."""
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise InputError(f"the path {path!r} has a zero byte")
+    return encoded
+
+
+library = _Library()

@@ -1,0 +1,97 @@
+"""A fitted function."""
+
+import os
+import weakref
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Floats, Table, points
+from ._errors import InputError
+from ._library import Quantity, encode_path, library
+from ._types import Info
+
+
+class Model:
+    """A function from `fit`, `solve` or `load`. It never changes, and is thread-safe.
+
+    Points are an array whose last axis has the inputs in order, or a DataFrame or
+    dict that has them by name. With one input, a number or a vector will do. A
+    result has the points' other axes, and then one for the outputs if there are several.
+    """
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    def __init__(self, handle: int) -> None:
+        self._handle = handle
+        weakref.finalize(self, library.release, handle)
+        info = self.info
+        self.inputs, self.outputs = tuple(info["inputs"]), tuple(info["outputs"])
+
+    def __call__(self, x: ArrayLike | Table) -> Floats:
+        """Return the outputs at each point: NaN outside a solution's domain."""
+        return self._evaluate(Quantity.VALUE, x, 0)
+
+    def gradient(self, x: ArrayLike | Table) -> Floats:
+        """Return the exact first derivatives, with a last axis for the inputs."""
+        return self._evaluate(Quantity.GRADIENT, x, 1)
+
+    def hessian(self, x: ArrayLike | Table) -> Floats:
+        """Return the exact second derivatives, with two last axes for the inputs."""
+        return self._evaluate(Quantity.HESSIAN, x, 2)
+
+    def std(self, x: ArrayLike | Table) -> Floats:
+        """Return the standard deviation of a new observation about each output."""
+        return self._evaluate(Quantity.STD, x, 0)
+
+    def outside(self, x: ArrayLike | Table) -> int:
+        """Count the points outside the data, where the estimated error does not hold."""
+        at = points(x, self.inputs)
+        return int(library.call("outside", self._handle, at.ctypes.data, at.size))
+
+    def _evaluate(self, quantity: Quantity, x: object, order: int) -> Floats:
+        at = points(x, self.inputs)
+        outputs = (len(self.outputs),) if len(self.outputs) > 1 else ()
+        result = np.empty(at.shape[:-1] + outputs + at.shape[-1:] * order)
+        arrays = result.ctypes.data, result.size, at.ctypes.data, at.size
+        library.call("evaluate", self._handle, quantity, *arrays)
+        return result[()]  # a number, if there are no axes
+
+    @property
+    def info(self) -> Info:
+        """The model's size, accuracy and parameters."""
+        info: Info = library.call("info", self._handle)
+        return info
+
+    def with_threads(self, threads: int) -> "Model":
+        """Return the same model, on at most this many threads; 0 is one for each core."""
+        if threads < 0:
+            raise InputError(f"threads must be 0 or more, not {threads}")
+        return Model(library.call("with_threads", self._handle, threads))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, whole or not at all. The command and Go read it too."""
+        library.call("save", self._handle, encode_path(path))
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+        return _from_bytes, (library.call("write", self._handle).encode(),)
+
+    def __repr__(self) -> str:
+        info = self.info
+        return (
+            f"<pounet.Model {', '.join(self.inputs)} -> {', '.join(self.outputs)}: "
+            f"{info['coefficients']} coefficients, "
+            f"estimated error {info['estimated_error']:.2g}, {info['status']}>"
+        )
+
+
+def _from_bytes(file: bytes) -> Model:
+    """Pickles name this function, so it must keep its name and place."""
+    return Model(library.call("read", file, len(file)))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model file."""
+    return Model(library.call("load", encode_path(path)))

@@ -1,0 +1,143 @@
+"""Fit and solve: users' arguments, made into requests."""
+
+import base64
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Column, Table, columns, floats, names_of
+from ._errors import DataWarning, InputError
+from ._job import Listener, Request, run
+from ._library import encode_path
+from ._model import Model
+from ._types import Options
+
+
+def fit(
+    x: ArrayLike | Table,
+    y: ArrayLike | Table | str | Sequence[str],
+    *,
+    weights: ArrayLike | None = None,
+    derivatives: ArrayLike | None = None,
+    progress: bool | Listener | None = None,
+    **options: Unpack[Options],
+) -> Model:
+    """Return the most accurate model that the data support or, with tol, a small one.
+
+    Args:
+        x: The inputs, with a row for each sample: an array, a DataFrame or a dict.
+        y: The outputs likewise, or the names of columns of x, whose other columns
+            are then the inputs.
+        weights: Multiply the rows' squared errors.
+        derivatives: Known derivatives, in the shape that `Model.gradient` would
+            give at x. NaN is one that is not known.
+        progress: Whether to show progress, by default only on a terminal or in a
+            notebook; or a function to call with it.
+        options: The flags of ``pounet fit``, as in ``tol=1e-6, time_limit=30``.
+
+    Rows with a NaN or an infinity are left out, with a `DataWarning`. A missed
+    tolerance gives an `AccuracyWarning`, and Ctrl-C raises `Interrupted`.
+    """
+    inputs, outputs = _inputs_and_outputs(x, y)
+    if not inputs or not outputs:
+        raise InputError(f"x has {len(inputs)} columns and y has {len(outputs)}")
+    rows = used = len(inputs[0][1])
+    for what, found in ("x", inputs), ("y", outputs):
+        for name, values in found:
+            if len(values) != rows:
+                raise InputError(
+                    f"{f'column {name!r} of ' if name else ''}{what} has "
+                    f"{len(values)} rows, but the first input has {rows}"
+                )
+
+    request = Request(options)
+    request.fields["inputs"] = request.place(inputs)
+    request.fields["outputs"] = request.place(outputs)
+    if weights is not None:
+        [weight] = _shaped(weights, "weights", (rows,))
+        [request.fields["weights"]] = request.place([weight])
+        used = int(np.count_nonzero(weight[1]))
+    if derivatives is not None:
+        shape = (rows, len(outputs), len(inputs))
+        slopes = _shaped(derivatives, "derivatives", shape)
+        request.fields["derivatives"] = request.place(slopes)
+
+    model = run(request, progress)
+    if left_out := used - model.info["rows"]:
+        message = f"left out {left_out} of {rows} rows, for a NaN or an infinity"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return model
+
+
+def _inputs_and_outputs(x: object, y: Any) -> tuple[list[Column], list[Column]]:
+    targets = [y] if isinstance(y, str) else y
+    if not isinstance(targets, list | tuple) or not all(
+        isinstance(name, str) for name in targets
+    ):
+        return columns(x, "x"), columns(y, "y")
+    others = [name for name in names_of(x) or [] if name not in targets]
+    return columns(x, "x", others), columns(x, "x", targets)
+
+
+def _shaped(values: ArrayLike, what: str, shape: tuple[int, ...]) -> list[Column]:
+    """Return the columns of an array that has this shape, but for axes of length 1."""
+    array = floats(values, what)
+    if array.squeeze().shape != tuple(n for n in shape if n != 1):
+        raise InputError(f"{what} has shape {array.shape}, but must have {shape}")
+    return columns(array.reshape(shape[0], int(np.prod(shape[1:]))), what)
+
+
+def solve(
+    problem: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    constraints: Literal["soft", "hard"] | None = None,
+    set: Mapping[str, float | str] | None = None,  # noqa: A002 (the command's --set)
+    data: Table | Sequence[Table] = (),
+    progress: bool | Listener | None = None,
+    **options: Unpack[Options],
+) -> Model:
+    """Return the solution of differential equations, as a model of their coordinates.
+
+    Args:
+        problem: The path of a problem file, or a dict with that file's keys.
+        constraints: "hard" builds the conditions into the model.
+        set: Other values for some of the problem's definitions.
+        data: A table of observations, or several, besides those that the problem
+            names. Each has the coordinates and some of the unknowns.
+        progress: As for `fit`.
+        options: The flags of ``pounet solve``; tol is 1e-6 by default.
+    """
+    overrides = {name: str(value) for name, value in (set or {}).items()}
+    request = Request({**options, "constraints": constraints, "set": overrides})
+    if isinstance(problem, Mapping):
+        request.fields["problem"] = _ordered(problem)
+    else:
+        request.fields["file"] = base64.b64encode(encode_path(problem)).decode()
+    observations = []
+    for table in data if isinstance(data, list | tuple) else [data]:
+        if names_of(table) is None:
+            raise TypeError(
+                f"data must have named columns: {type(table).__name__} has none"
+            )
+        observations.append(request.place(columns(table, "data")))
+    request.fields["observations"] = observations
+    return run(request, progress)
+
+
+def _ordered(problem: Mapping[str, Any]) -> dict[str, Any]:
+    """Make lists of the sections whose order matters, as Go's maps have none."""
+    domain, outputs = problem.get("domain", {}), problem.get("outputs", {})
+    try:
+        ranges = [{"name": n, "low": a, "high": b} for n, (a, b) in domain.items()]
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            f"domain must be like {{'x': [0, 1]}}, not {domain!r}"
+        ) from None
+    if not isinstance(outputs, Mapping):
+        raise InputError(f"outputs must be like {{'flux': '-u_x'}}, not {outputs!r}")
+    named = [{"name": n, "expression": str(e)} for n, e in outputs.items()]
+    return {**problem, "domain": ranges, "outputs": named}

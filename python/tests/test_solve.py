@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import pounet
+
+DECAY = {
+    "unknowns": ["u"],
+    "equations": ["u' = -k*u"],
+    "conditions": ["u = 1 at t = 0"],
+    "domain": {"t": (0, 1)},
+}
+TIMES = np.linspace(0, 1, 21)
+
+
+def test_file_with_a_definition_overridden(tmp_path: Path) -> None:
+    path = tmp_path / "decay.toml"
+    path.write_text(
+        """
+        unknowns = ["u"]
+        equations = ["u' = -k*u"]
+        conditions = ["u = 1 at t = 0"]
+        domain.t = [0, 1]
+        define.k = 1
+        """
+    )
+    model = pounet.solve(path, set={"k": 3}, tol=1e-9)
+    assert_allclose(model(TIMES), np.exp(-3 * TIMES), atol=1e-8)
+    assert np.isnan(model(2.0))
+
+
+def test_dict_keeps_its_order() -> None:
+    model = pounet.solve(
+        {
+            "unknowns": ["u"],
+            "equations": ["lap(u) = 0"],
+            "conditions": ["u = exp(x)*sin(y) on boundary"],
+            "domain": {"y": [0, "pi"], "x": [0, 1]},
+            "outputs": {"up": "u_y", "across": "u_x"},
+        }
+    )
+    assert (model.inputs, model.outputs) == (("y", "x"), ("u", "up", "across"))
+    expected = np.exp(0.5) * np.array([np.sin(1), np.cos(1), np.sin(1)])
+    assert_allclose(model({"x": 0.5, "y": 1}), expected, atol=1e-5)
+
+
+def test_parameter_from_observations() -> None:
+    observed = {"t": TIMES, "u": np.exp(-2.5 * TIMES)}
+    model = pounet.solve({**DECAY, "parameters": {"k": 1}}, data=observed)
+    assert model.info["parameters"]["k"] == pytest.approx(2.5, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({}, r"\bk\b"),
+        ({"equation": []}, 'no key "equation"'),
+        ({"unknowns": "u"}, "unknowns must be a list"),
+        ({"domain": {"t": 1}}, "domain must be like"),
+    ],
+)
+def test_wrong_problems(change: dict[str, Any], message: str) -> None:
+    with pytest.raises(pounet.InputError, match=message):
+        pounet.solve({**DECAY, **change})
