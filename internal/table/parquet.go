@@ -41,8 +41,15 @@ func (t *Table) readParquet(contents []byte, options Options) error {
 	columns, errs := make([]series, len(leaves)), make([]error, len(leaves))
 	options.Pool.For(len(leaves), func(c int) {
 		defer blameFile("Parquet", &errs[c])
-		if columns[c], errs[c] = leaves[c].read(int(rows), options.Decimal); errs[c] != nil {
-			errs[c] = damaged("Parquet", fmt.Errorf("column %s: %w", excerpt(leaves[c].name), errs[c]))
+		var err error
+		for _, group := range file.Metadata().RowGroups {
+			err = cmp.Or(err, checkPages(contents, group.Columns[c].MetaData))
+		}
+		if err == nil {
+			columns[c], err = leaves[c].read(int(rows), options.Decimal)
+		}
+		if err != nil {
+			errs[c] = damaged("Parquet", fmt.Errorf("column %s: %w", excerpt(leaves[c].name), err))
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -68,8 +75,8 @@ func parquetLeaves(file *parquet.File) []parquetColumn {
 	return leaves
 }
 
-// indexFirst moves a DataFrame's index, which pandas stores last, to where it
-// stands in a CSV file, so that it is not taken for the target.
+// indexFirst puts a DataFrame's index where it stands in a CSV file. Pandas stores
+// it last, where it would be taken for the target, or as a mere range.
 func indexFirst(columns []series, file *parquet.File) []series {
 	var pandas struct {
 		Index []any `json:"index_columns"`
@@ -78,6 +85,18 @@ func indexFirst(columns []series, file *parquet.File) []series {
 		return columns
 	}
 	var index, rest []series
+	for _, level := range pandas.Index {
+		span, _ := level.(map[string]any)
+		name, _ := span["name"].(string)
+		start, _ := span["start"].(float64)
+		if step, _ := span["step"].(float64); name != "" {
+			s := series{name: name}
+			for row := range columns[0].values {
+				s.values = append(s.values, start+step*float64(row))
+			}
+			index = append(index, s)
+		}
+	}
 	for _, s := range columns {
 		if !slices.Contains(pandas.Index, any(s.name)) {
 			rest = append(rest, s)
