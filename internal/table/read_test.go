@@ -16,7 +16,11 @@ import (
 
 // fitted reads text as fit would, and shows the columns in use and their rows.
 func fitted(text string, request Request) (string, error) {
-	t, err := read(strings.NewReader(text), "f", Options{})
+	return fittedWith(text, Options{}, request)
+}
+
+func fittedWith(text string, options Options, request Request) (string, error) {
+	t, err := read(strings.NewReader(text), "f", options)
 	if err != nil {
 		return "", err
 	}
@@ -32,13 +36,14 @@ func fitted(text string, request Request) (string, error) {
 	return shown, err
 }
 
-// expect checks a result or, if want starts with "f: ", the start of an error.
+// expect checks a result or, if want starts with the file's name, the start of an error.
 func expect(t *testing.T, got string, err error, want string) {
 	t.Helper()
 	if err != nil {
 		got = err.Error()
 	}
-	if got != want && (!strings.HasPrefix(want, "f: ") || !strings.HasPrefix(got, want)) {
+	isError := strings.HasPrefix(want, "f: ") || strings.HasPrefix(want, "f, ")
+	if got != want && (!isError || !strings.HasPrefix(got, want)) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

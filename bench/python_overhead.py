@@ -1,0 +1,74 @@
+"""Time one batch from Python and from Go, and print a Markdown table.
+
+Needs Go, and pounet installed from this checkout. Both sides load the same model
+file and points, use every core, and take turns; each time is the least seen.
+Python's includes making the result's array, and Go fills one that it has made before.
+"""
+
+import functools
+import math
+import subprocess
+import tempfile
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+import pounet
+
+HERE = Path(__file__).resolve().parent
+BATCHES = (1, 1000, 10_000, 100_000, 1_000_000)
+TURNS = 15
+
+
+def compare(
+    go: "subprocess.Popen[str]", model: pounet.Model, quantity: str, x: np.ndarray
+) -> str:
+    """Return one row of the table."""
+    assert go.stdin and go.stdout
+    call = functools.partial(model.gradient if quantity == "gradient" else model, x)
+    calls = max(2, min(200, 300_000 // len(x)))
+    in_go = in_python = math.inf
+    for _ in range(TURNS):
+        print(quantity, len(x), calls, file=go.stdin, flush=True)
+        in_go = min(in_go, float(go.stdout.readline()))
+        in_python = min(in_python, *timeit.repeat(call, number=1, repeat=calls))
+    times = f"{in_go * 1e6:,.1f} | {in_python * 1e6:,.1f}"
+    return f"| {quantity} | {len(x):,} | {times} | {in_python / in_go:.2f} |"
+
+
+def main() -> None:
+    x = np.random.default_rng(1).random((max(BATCHES), 2))
+    a, b = x[:4000].T
+    model = pounet.fit(
+        x[:4000],
+        np.exp(-30 * ((a - 0.4) ** 2 + (b - 0.6) ** 2)) + np.sin(5 * a * b),
+        tol=1e-8,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        program, model_file, points_file = (
+            Path(folder, name) for name in ("go", "model.pou", "points")
+        )
+        subprocess.run(
+            ["go", "build", "-o", program, "./python_go"], cwd=HERE, check=True
+        )
+        model.save(model_file)
+        x.astype("<f8").tofile(points_file)
+        print(model, end="\n\n")
+        print(
+            "| Quantity | Points | Go, µs | Python, µs | Ratio |\n|---|---|---|---|---|"
+        )
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            [program, model_file, points_file], stdin=pipe, stdout=pipe, text=True
+        ) as go:
+            for quantity in "value", "gradient":
+                for size in BATCHES:
+                    print(
+                        compare(go, pounet.load(model_file), quantity, x[:size]),
+                        flush=True,
+                    )
+
+
+if __name__ == "__main__":
+    main()
