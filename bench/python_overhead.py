@@ -1,7 +1,7 @@
 """Time one batch from Python and from Go, and print a Markdown table.
 
 Needs Go, and pounet installed from this checkout. Both sides load the same model
-file and points, use every core, and take turns; each time is the least seen.
+file and points, and threads, and take turns; each time is the least seen.
 Python's includes making the result's array, and Go fills one that it has made before.
 """
 

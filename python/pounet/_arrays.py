@@ -1,5 +1,6 @@
 """Users' arrays and tables, as float64."""
 
+import ctypes
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
@@ -93,19 +94,8 @@ def columns(
 
 def points(x: Any, inputs: Sequence[str]) -> Floats:
     """Return points as a C array of shape (..., inputs)."""
-    # One row of a DataFrame is a Series, with the columns' names for labels.
-    if len(inputs) > 1 and hasattr(x, "to_dict") and getattr(x, "ndim", 0) == 1:
-        row = x.to_dict()
-        x = row if any(isinstance(label, str) for label in row) else x
-    if names_of(x) is not None:
-        picked = pick(x, inputs, "x")
-        try:
-            axes = np.broadcast_arrays(*dict(picked).values())
-        except ValueError:
-            shapes = {name: values.shape for name, values in picked}
-            raise InputError(f"the shapes {shapes} do not broadcast") from None
-        return np.ascontiguousarray(np.stack(axes, axis=-1))
-    array = floats(x, "x")
+    plain = type(x) is np.ndarray and x.dtype == np.float64  # saves a microsecond
+    array: Floats = x if plain else _convert_points(x, inputs)
     if len(inputs) == 1 and array.ndim < 2:
         array = array[..., np.newaxis]
     if array.shape[-1:] != (len(inputs),):
@@ -113,6 +103,29 @@ def points(x: Any, inputs: Sequence[str]) -> Floats:
             f"x has shape {array.shape}, but its last axis must have length "
             f"{len(inputs)}, for the model's inputs {list(inputs)}"
         )
-    if array.flags.c_contiguous and array.flags.aligned:
-        return array
-    return array.copy(order="C")
+    flags = array.flags
+    return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+
+
+def _convert_points(x: Any, inputs: Sequence[str]) -> Floats:
+    # One row of a DataFrame is a Series, with the columns' names for labels.
+    if len(inputs) > 1 and hasattr(x, "to_dict") and getattr(x, "ndim", 0) == 1:
+        row = x.to_dict()
+        x = row if any(isinstance(label, str) for label in row) else x
+    if names_of(x) is None:
+        return floats(x, "x")
+    picked = dict(pick(x, inputs, "x"))
+    try:
+        axes = np.broadcast_arrays(*picked.values())
+    except ValueError:
+        shapes = {name: values.shape for name, values in picked.items()}
+        raise InputError(f"the shapes {shapes} do not broadcast") from None
+    array = np.stack(axes, axis=-1)
+    return array[0] if array.shape == (1,) else array  # one number is one point
+
+
+def address(array: Floats) -> int:
+    """Return where a C array's numbers start."""
+    if array.size and array.flags.writeable:  # several times quicker than array.ctypes
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    return array.ctypes.data

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import Column, Floats
+from ._arrays import Column, Floats, address
 from ._errors import AccuracyWarning, InputError, InternalError
 from ._library import library
 from ._model import Model
@@ -49,7 +49,7 @@ class Request:
         """Start the job, and return its handle."""
         text = json.dumps(_plain(self.fields, "request")).encode()
         values = np.concatenate(self._values)
-        return int(library.call("start", text, values.ctypes.data, values.size))
+        return int(library.call("start", text, address(values), values.size))
 
 
 def _plain(value: object, name: str) -> object:

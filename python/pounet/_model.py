@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Floats, Table, points
+from ._arrays import Floats, Table, address, points
 from ._errors import InputError
 from ._library import Quantity, encode_path, library
 from ._types import Info
@@ -49,13 +49,13 @@ class Model:
     def outside(self, x: ArrayLike | Table) -> int:
         """Count the points outside the data, where the estimated error does not hold."""
         at = points(x, self.inputs)
-        return int(library.call("outside", self._handle, at.ctypes.data, at.size))
+        return int(library.call("outside", self._handle, address(at), at.size))
 
     def _evaluate(self, quantity: Quantity, x: object, order: int) -> Floats:
         at = points(x, self.inputs)
         outputs = (len(self.outputs),) if len(self.outputs) > 1 else ()
         result = np.empty(at.shape[:-1] + outputs + at.shape[-1:] * order)
-        arrays = result.ctypes.data, result.size, at.ctypes.data, at.size
+        arrays = address(result), result.size, address(at), at.size
         library.call("evaluate", self._handle, quantity, *arrays)
         return result[()]  # a number, if there are no axes
 

@@ -41,6 +41,7 @@ def test_one_input_and_two_outputs() -> None:
     assert (model.inputs, model.outputs) == (("x1",), ("y1", "y2"))
     assert_allclose(model(0.5), [0.25, 0.5], strict=True)
     assert_array_equal(model(t), model(t[:, None]), strict=True)
+    assert_array_equal(model({"x1": 0.5}), model(0.5), strict=True)
     assert_allclose(model.gradient([0.5]), [[[1.0], [-1.0]]], strict=True)
 
 
