@@ -75,7 +75,7 @@ func Fit(run train.Run, s train.Samples, settings Settings) (Result, error) {
 	}
 
 	run.Counter("measuring errors", 0)
-	m.Cover = cover(j.rows.X, j.views[0])
+	m.Cover, m.Record = cover(j.rows.X, j.views[0]), j.record(findings)
 	var accuracies []Accuracy
 	for _, field := range m.Fields {
 		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)

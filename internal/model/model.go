@@ -22,6 +22,7 @@ type Model struct {
 	// A fit has a Cover, and a solution a Domain.
 	Cover  Cover   `json:"cover,omitzero"`
 	Domain *Domain `json:"domain,omitempty"`
+	Record *Record `json:"record,omitempty"`
 
 	orders [3]order
 }
@@ -75,6 +76,9 @@ func (m *Model) Check() error {
 		if err := spread.check(m.Inputs); err != nil {
 			return err
 		}
+	}
+	if err := m.Record.check(m.Inputs, outputs); err != nil {
+		return err
 	}
 	if m.Domain != nil {
 		return m.Domain.check(m.Inputs)

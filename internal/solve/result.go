@@ -32,7 +32,7 @@ func (s *slab) result(elements []*element, o outcome, rms []float64, least float
 	}
 	r := Result{Method: "adaptive polynomial tiles", Error: least, RMS: rms, Scatter: o.noise.scatter}
 	r.Model = s.Model(func(material int, slots []problem.Slot) model.Node { return s.node(elements, material, slots) }, s.scalars)
-	r.Model.Spreads = nil
+	r.Model.Spreads, r.Model.Record = nil, s.record(elements)
 	for k, e := range rms {
 		relative := min(1e30, e/s.yardstick(o.survey, k, e/margin))
 		if math.IsNaN(relative) {

@@ -82,6 +82,7 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		reweighed := s.rescale(now.estimate)
 		reweighed = s.relaxData(d.misfit) || reweighed
 		watch.see(s, now, reweighed)
+		s.remember(now)
 		last = now.estimate.error
 		trace(s, now)
 

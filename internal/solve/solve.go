@@ -18,6 +18,8 @@ import (
 	"sync"
 
 	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -64,6 +66,10 @@ type solver struct {
 	dataWeight      float64
 	// earlier holds the moments of what is measured over the slabs so far.
 	earlier []moments
+	history []model.Step
+	// expected is a guess at their standard deviations over all slabs. Without it, a
+	// solution that starts from rest would be held to its tiny size at the start.
+	expected []float64
 	work    float64
 
 	bases       basisCache
