@@ -1,6 +1,7 @@
 package pounet_test
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"testing"
@@ -194,6 +195,16 @@ func TestPartsMeetWithNoSeam(t *testing.T) {
 	coarseValue, coarseSlope := largestSteps(5000)
 	if value, slope := largestSteps(50000); value > coarseValue/8 || slope > coarseSlope/8 {
 		t.Errorf("at a tenth of the spacing, steps in value go from %.2g to %.2g, and in slope from %.2g to %.2g", coarseValue, value, coarseSlope, slope)
+	}
+}
+
+func TestASmoothPeakIsNotTakenForPieces(t *testing.T) {
+	peak := func(x []float64) float64 { return 1 / (1 + 400*(x[0]-0.5)*(x[0]-0.5)) }
+	for seed := range uint64(10) {
+		model := mustFit(t, scattered(seed, 500, 1, peak).data(), pounet.Options{})
+		if content := savedBytes(t, model); bytes.Contains(content, []byte(`"sharp"`)) {
+			t.Errorf("with seed %d the model has a sharp seam", seed)
+		}
 	}
 }
 

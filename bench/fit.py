@@ -92,7 +92,7 @@ class Pounet:
 
     def match(self, case: Case, error: float, threads: int = 0) -> Timing:
         """Time a fit whose true error is at most the given one."""
-        for halvings in range(8):
+        for halvings in range(4):
             timing = self.time(case, tolerance=error / 2**halvings, threads=threads)
             if timing.error <= error:
                 break
@@ -107,6 +107,10 @@ def heading(*cells: str) -> None:
     print()
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def at_equal_error(ratio: float, ours: Timing, error: float) -> str:
+    return f"{ratio:.1f}x" + ("" if ours.error <= error else ", but less accurate")
 
 
 def franke(points: Floats) -> Floats:
@@ -137,22 +141,30 @@ def compare_waves(ours: Pounet) -> None:
 
 
 def compare_franke(ours: Pounet) -> None:
-    rng = np.random.default_rng(0)
-    x, points = rng.random((10_000, 2)), rng.random((2000, 2))
-    case = Case(x, franke(x), points, franke(points))
     heading(
-        "Franke's function, 10,000 points: fit, and predict 2000",
-        *("SciPy, s", "Its error", "pounet, s", "Its error", "Speed-up"),
+        "Franke's function, scattered: fit, and predict 2000 points",
+        *("RBFInterpolator, s", "Its error", "pounet, s", "Its error", "Speed-up"),
     )
-    for neighbours in (None, 100):
-        start = time.perf_counter()
-        peer = RBFInterpolator(x, case.y, neighbors=neighbours, kernel="quintic")
-        error = case.error(peer(points))
-        theirs, timing = time.perf_counter() - start, ours.match(case, error)
+    # With all 10,000 points for neighbours, the peer takes minutes.
+    for rows, neighbours in ((10_000, 50), (10_000, 100), (3000, None)):
+        rng = np.random.default_rng(0)
+        x, points = rng.random((rows, 2)), rng.random((2000, 2))
+        case = Case(x, franke(x), points, franke(points))
+        theirs = np.inf
+        for _ in range(3 if neighbours else 1):
+            start = time.perf_counter()
+            peer = RBFInterpolator(x, case.y, neighbors=neighbours, kernel="quintic")
+            predicted = peer(points)
+            theirs = min(theirs, time.perf_counter() - start)
+        error = case.error(predicted)
+        timing = ours.match(case, error)
         row(
-            f"RBFInterpolator, quintic, {neighbours or 'all'} neighbours",
+            f"{rows} points; quintic, {neighbours or 'all'} neighbours",
             *(f"{theirs:.2f}", f"{error:.1e}", f"{timing.total:.3f}"),
-            *(f"{timing.error:.1e}", f"{theirs / timing.total:.1f}x"),
+            *(
+                f"{timing.error:.1e}",
+                at_equal_error(theirs / timing.total, timing, error),
+            ),
         )
 
 
@@ -244,7 +256,8 @@ def compare_evaluation(ours: Pounet) -> None:
             f"{levels} x {levels}, degree {degree}",
             *(f"{theirs * nanoseconds:.0f}", f"{error:.1e}"),
             *(f"{timing.predicting * nanoseconds:.0f}", f"{timing.error:.1e}"),
-            *(timing.coefficients, f"{theirs / timing.predicting:.1f}x"),
+            timing.coefficients,
+            at_equal_error(theirs / timing.predicting, timing, error),
         )
 
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
 )
 
@@ -33,7 +34,7 @@ type piece struct {
 // pieces explains a cell as smooth pieces with sharp seams. Each piece grows from
 // a small neighbourhood by taking in the points that it already predicts.
 func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
-	if c.size() > searchPoints || plain.error < contrast*contrast*f.Floor {
+	if c.size() > searchPoints || plain.error < contrast*contrast*f.Floor || f.isSmoothCloseUp(c, plain) {
 		return fit{}, false
 	}
 	dim := len(plain.polynomial().Axes)
@@ -47,6 +48,28 @@ func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
 	f.sharpen(c, pieces, labels)
 	joined := f.assemble(c, pieces, labels)
 	return joined, joined.misses != nil
+}
+
+// isSmoothCloseUp says whether polynomials fit all but exactly around the points
+// that the plain one misses most, which is where a seam would be.
+func (f *fitter) isSmoothCloseUp(c cell, plain leaf) bool {
+	const places, gain = 4, 1e4
+	size, all := 50*plain.dim, cloud.Count(c.size())
+	if plain.dim > 3 || c.size() < 5*size {
+		return false
+	}
+	merits := make([]float64, c.size())
+	kernel.Mul(merits, plain.misses, plain.misses)
+	for range places {
+		near := cloud.Smallest(cloud.SquaredDistances(c.X, max(0, slices.Index(merits, slices.Max(merits)))), all, size)
+		if f.leaf(wholeCell(c.Pick(near)), plain.error/gain).error > plain.error/gain {
+			return false
+		}
+		for _, i := range near {
+			merits[i] = 0
+		}
+	}
+	return true
 }
 
 func isUnclaimed(label int) bool { return label == unclaimed }
@@ -88,19 +111,33 @@ func (f *fitter) growPiece(c cell, seed, labels []int, limit float64) (p piece, 
 		}
 		var grown []int
 		fading := 0
+		faded, allowed := f.abruptness(p)
 		for i, r := range p.residuals {
 			if r = math.Abs(r); labels[i] == unclaimed && r <= p.tolerance {
 				grown = append(grown, i)
-			} else if labels[i] == unclaimed && r <= 8*p.tolerance {
+			} else if labels[i] == unclaimed && r <= faded {
 				fading++
 			}
 		}
 		if len(grown) <= len(p.points) {
-			return p, fading <= len(p.points)/100 && (len(p.points) > len(seed) || p.error <= contrast*f.Floor)
+			return p, fading <= allowed && (len(p.points) > len(seed) || p.error <= contrast*f.Floor)
 		}
 		p.points = grown
 	}
 	return p, false
+}
+
+// abruptness says what it takes for a piece to end abruptly: at most so many
+// other points with a residual under faded. Near a kink, a few have one.
+func (f *fitter) abruptness(p piece) (faded float64, allowed int) {
+	faded, allowed = 8*p.tolerance, len(p.points)/100
+	// Strained at its edge, or short of terms, a polynomial leaves even a smooth function fast.
+	if p.error > f.Floor && (p.error > 10*cloud.Typical(p.misses) || cloud.Likeness(p.misses) > 0.5) {
+		if faded = 1e4 * p.tolerance; p.dim == 1 {
+			allowed = 0
+		}
+	}
+	return faded, allowed
 }
 
 // refit fits the piece's polynomial to its points.
