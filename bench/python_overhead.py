@@ -1,12 +1,14 @@
 """Time one batch from Python and from Go, and print a Markdown table.
 
 Needs Go, and pounet installed from this checkout. Both sides load the same model
-file and points, and threads, and take turns; each time is the least seen.
-Python's includes making the result's array, and Go fills one that it has made before.
+file and points, have the same threads, and take turns; each time is the least
+seen. Python's includes making the result's array, and Go fills one that it reuses.
 """
 
 import functools
+import itertools
 import math
+import os
 import subprocess
 import tempfile
 import timeit
@@ -24,7 +26,7 @@ TURNS = 15
 def compare(
     go: "subprocess.Popen[str]", model: pounet.Model, quantity: str, x: np.ndarray
 ) -> str:
-    """Return one row of the table."""
+    """Return the rest of a row of the table."""
     assert go.stdin and go.stdout
     call = functools.partial(model.gradient if quantity == "gradient" else model, x)
     calls = max(2, min(200, 300_000 // len(x)))
@@ -55,17 +57,19 @@ def main() -> None:
         model.save(model_file)
         x.astype("<f8").tofile(points_file)
         print(model, end="\n\n")
-        print(
-            "| Quantity | Points | Go, µs | Python, µs | Ratio |\n|---|---|---|---|---|"
-        )
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            [program, model_file, points_file], stdin=pipe, stdout=pipe, text=True
-        ) as go:
-            for quantity in "value", "gradient":
-                for size in BATCHES:
+        print("| Threads | Quantity | Points | Go, µs | Python, µs | Ratio |")
+        print("|---|---|---|---|---|---|")
+        command, pipe = [program, model_file, points_file], subprocess.PIPE
+        for threads in sorted({1, os.cpu_count() or 1}):
+            loaded = pounet.load(model_file).with_threads(threads)
+            environment = dict(os.environ, GOMAXPROCS=str(threads))
+            with subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, env=environment, text=True
+            ) as go:
+                for quantity, size in itertools.product(("value", "gradient"), BATCHES):
                     print(
-                        compare(go, pounet.load(model_file), quantity, x[:size]),
+                        f"| {threads}",
+                        compare(go, loaded, quantity, x[:size]),
                         flush=True,
                     )
 
