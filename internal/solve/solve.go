@@ -19,7 +19,6 @@ import (
 
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/model"
-	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/train"
 )
