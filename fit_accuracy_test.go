@@ -15,15 +15,16 @@ func TestFitOfCleanFunctions(t *testing.T) {
 		rows, inputs int
 		limit        float64
 	}{
-		"triangle wave":  {func(x []float64) float64 { return triangle(16 * x[0]) }, 2000, 1, 1e-13},
-		"quadratic wave": {func(x []float64) float64 { return math.Pow(triangle(32*x[0]), 2) }, 2000, 1, 1e-13},
-		"chirp":          {func(x []float64) float64 { return math.Exp(triangle(5 * x[0] * x[0])) }, 2000, 1, 1e-11},
-		"touching":       {func(x []float64) float64 { return math.Pow(max(0, math.Sin(12*x[0])), 2) }, 2000, 1, 1e-12},
-		"quickening":     {func(x []float64) float64 { return math.Sin(1 / (x[0] + 0.03)) }, 3000, 1, 1e-6},
-		"Franke":         {franke, 6000, 2, 1e-8},
-		"idle inputs":    {func(x []float64) float64 { return math.Sin(3*x[4]*x[11]) + x[7]*x[7] }, 2000, 20, 1e-11},
-		"weak input":     {func(x []float64) float64 { return math.Sin(3*x[0]*x[1]) + 1e-7*x[3] }, 2000, 5, 1e-10},
-		"curved kink":    {func(x []float64) float64 { return math.Abs(x[1]-0.5-0.25*math.Sin(6*x[0])) * math.Exp(x[0]) }, 4000, 2, 1e-12},
+		"triangle wave":    {func(x []float64) float64 { return triangle(16 * x[0]) }, 2000, 1, 1e-13},
+		"quadratic wave":   {func(x []float64) float64 { return math.Pow(triangle(32*x[0]), 2) }, 2000, 1, 1e-13},
+		"chirp":            {func(x []float64) float64 { return math.Exp(triangle(5 * x[0] * x[0])) }, 2000, 1, 1e-11},
+		"touching":         {func(x []float64) float64 { return math.Pow(max(0, math.Sin(12*x[0])), 2) }, 2000, 1, 1e-12},
+		"quickening":       {func(x []float64) float64 { return math.Sin(1 / (x[0] + 0.03)) }, 3000, 1, 1e-6},
+		"Franke":           {franke, 6000, 2, 1e-8},
+		"idle inputs":      {func(x []float64) float64 { return math.Sin(3*x[4]*x[11]) + x[7]*x[7] }, 2000, 20, 1e-11},
+		"many idle inputs": {func(x []float64) float64 { return math.Sin(3*x[0]*x[70]) + x[2] }, 1000, 100, 1e-9},
+		"weak input":       {func(x []float64) float64 { return math.Sin(3*x[0]*x[1]) + 1e-7*x[3] }, 2000, 5, 1e-10},
+		"curved kink":      {func(x []float64) float64 { return math.Abs(x[1]-0.5-0.25*math.Sin(6*x[0])) * math.Exp(x[0]) }, 4000, 2, 1e-12},
 		"convex creases": {func(x []float64) float64 {
 			return max(x[0]+x[1], 2*x[2]-x[3]+0.4, x[4]-x[0]+1, 1.5-x[1]-x[2])
 		}, 4000, 5, 1e-13},

@@ -186,6 +186,7 @@ func TestDegenerateDataGiveSensibleModels(t *testing.T) {
 	plain := scattered(1, 60, 1, line)
 	for name, s := range map[string]sample{
 		"one row":         scattered(1, 1, 3, line),
+		"one row, twice":  sampleAt([][]float64{{1}, {1}}, line),
 		"one point":       sampleAt(slices.Repeat([][]float64{{1, 2}}, 50), line),
 		"repeats":         sampleAt(slices.Repeat(plain.x[:9], 20), line),
 		"constant target": scattered(1, 200, 2, constantly(7)),

@@ -34,12 +34,13 @@ sys.dont_write_bytecode = True
 import numpy as np  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 from scipy.interpolate import RBFInterpolator, RectBivariateSpline  # noqa: E402
+from threadpoolctl import threadpool_limits  # noqa: E402
 
 Floats = NDArray[np.float64]
 
 HERE = Path(__file__).resolve().parent
 TABLES = ("waves", "franke", "real", "evaluation")
-PAPER_EPOCHS, TIMED_EPOCHS = 2000, 40
+PAPER_EPOCHS, TIMED_EPOCHS = 2000, 20
 # A Gaussian process is stopped once it has taken this many times our time.
 PATIENCE = 4
 
@@ -134,7 +135,10 @@ def compare_waves(ours: Pounet) -> None:
             case = Case(seen.x, seen.y[:, None], unseen.x, unseen.y[:, None])
             timing = ours.time(case, repeats=7)
             run = lsgd_jax.compile_lsgd(seen, TIMED_EPOCHS, "geqrf")
-            timed = min(timeit.repeat(run, number=1, repeat=2))
+            timed = np.inf
+            for limit in (None, 1):  # OpenBLAS's threads can slow a small problem.
+                with threadpool_limits(limit):
+                    timed = min(timed, *timeit.repeat(run, number=1, repeat=2))
             theirs = timed * PAPER_EPOCHS / TIMED_EPOCHS
             cells = f"{timing.fitting * 1e3:.1f}", f"{timing.error:.0e}"
             row(name, 2**p, *cells, f"{theirs:.2f}", f"{theirs / timing.fitting:.0f}x")

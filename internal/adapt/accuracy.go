@@ -67,7 +67,7 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 	estimate := withGaps(onLevels, found.gaps)
 	a := Accuracy{Method: found.method, EstimatedError: estimate * j.errorUnit(k), RMSError: estimate * unit, TrainingError: unit * rms(j.rows, residuals)}
 	if j.Relative {
-		a.RMSError = min(math.MaxFloat64, unit*max(rms(j.rows, misses), rms(j.rows, residuals))*estimate/onLevels)
+		a.RMSError = unit * max(rms(j.rows, misses), rms(j.rows, residuals)) * estimate / onLevels
 	}
 	// For a linear smoother, a residual times its miss has the noise's variance as its mean.
 	if onLevels > 100*roundOff(scale) && cloud.Likeness(scaledResiduals) < 0.25 {
@@ -75,6 +75,12 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 			misses[i] = math.Sqrt(math.Abs(miss * residuals[i]))
 		}
 		a.Noise = unit * rms(j.rows, misses)
+	}
+	// A large miss in a logarithm can overflow in the output's units.
+	for _, size := range []*float64{&a.RMSError, &a.TrainingError, &a.Noise} {
+		if !(*size <= math.MaxFloat64) {
+			*size = math.MaxFloat64
+		}
 	}
 	return a
 }

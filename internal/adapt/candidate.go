@@ -57,6 +57,6 @@ func (s *search) inUnits(c candidate) model.Node {
 	if c.node.Mapped != nil {
 		mapped = *c.node.Mapped
 	}
-	mapped.Outputs, mapped.Bound = s.outputs[s.output:s.output+1], bound(s.usual.Y)
+	mapped.Outputs, mapped.Bound = s.outputs[s.output:s.output+1], bound(s.usual.Y, s.Relative)
 	return model.Node{Mapped: &mapped}
 }

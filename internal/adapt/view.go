@@ -37,14 +37,10 @@ func (s *search) inLogarithm(v view, ratio float64) (view, bool) {
 	return v, true
 }
 
-// logBound is where a model of the logarithm begins to saturate. It is near the
-// data, as what lies beyond is exponentiated.
-func (v view) logBound() float64 { return bound(v.Y) / 3 }
-
 // node takes a model of the view's samples to one from the user's inputs to the scaled output.
 func (v view) node(inner model.Node) model.Node {
 	if v.logarithm != nil {
-		inner = model.Node{Mapped: &model.Mapped{Outputs: []model.Scale{*v.logarithm}, Bound: v.logBound(), Inner: inner}}
+		inner = model.Node{Mapped: &model.Mapped{Outputs: []model.Scale{*v.logarithm}, Bound: bound(v.Y, true), Inner: inner}}
 	}
 	return model.Node{Mapped: &model.Mapped{Inputs: v.inputs, Inner: inner}}
 }
@@ -52,7 +48,7 @@ func (v view) node(inner model.Node) model.Node {
 // misses takes misses in the view's output to the scaled output, in place.
 func (v view) misses(misses []float64) []float64 {
 	if v.logarithm != nil {
-		limit := 2 * v.logBound()
+		limit := 2 * bound(v.Y, true)
 		for i, y := range v.Y.Col(0) {
 			misses[i] = v.logarithm.Invert(y) - v.logarithm.Invert(max(-limit, min(limit, y-misses[i])))
 		}

@@ -76,7 +76,9 @@ func Frames(x linalg.Matrix) []poly.Frame {
 		rank++
 	}
 	// A long box is not a thin set: compare with the spread along the inputs.
-	if rank == len(box.Axes) && volume(spreads[:rank]) > volume(axisSpreads(x))+math.Log(0.2) {
+	// Few points in many inputs look thinner than they are, by about this much.
+	chance := 0.4 * float64(rank*rank) / float64(x.Rows)
+	if rank == len(box.Axes) && volume(spreads[:rank])+chance > volume(axisSpreads(x))+math.Log(0.2) {
 		return []poly.Frame{box}
 	}
 	frames := []poly.Frame{enclose(x, directions[:rank])}

@@ -16,7 +16,7 @@ func ActiveInputs(run train.Run, s train.Samples, goal float64) []int {
 	s.Slopes = nil
 	c, dim := wholeCell(s).sample(trialPoints), s.X.Cols
 	frames := cloud.Frames(c.X)
-	if len(frames) > 1 || !frames[0].Equal(cloud.Box(c.X)) || c.size() < 30*dim {
+	if len(frames) > 1 || !frames[0].Equal(cloud.Box(c.X)) || c.size() < max(60, 4*dim) {
 		return cloud.Count(dim)
 	}
 	// An input may act only in a product, so all pairs get their turn.

@@ -23,6 +23,9 @@ func (f *fitter) grow(c cell, above ancestry) fit {
 	plain, isNoise := f.plain(c)
 	best := plain.fit
 	best.settled = best.error <= f.Goal
+	if plain.dim == 0 { // one point has nothing to divide
+		return f.finish(c, best)
+	}
 	if !best.settled && !isNoise && plain.stalled && f.Degree == nil {
 		best = f.learnPartition(c, plain, above.front)
 	}
