@@ -125,6 +125,8 @@ func (p *parser) expect(operator string) *Syntax {
 		p.fail(t.Span, "an operator is missing before %q: write * for a product, and at or on before a place", t.Text)
 	case p.is("="):
 		p.fail(t.Span, `unexpected "="; an equation has one, and a test of equality is ==`)
+	case operator == "" && p.is(","):
+		p.fail(t.Span, `unexpected ","; the decimal mark is a point, and each equation has a string of its own`)
 	case operator == "":
 		p.fail(t.Span, "unexpected %q", t.Text)
 	default:
@@ -156,21 +158,31 @@ func (p *parser) place() *Syntax {
 		clause := p.next()
 		switch clause.Text {
 		case "at":
-			for clause.Args = append(clause.Args, p.equation()); p.is(",", "and"); {
+			for clause.Args = append(clause.Args, p.slice()); p.is(",", "and"); {
 				p.next()
-				clause.Args = append(clause.Args, p.equation())
+				clause.Args = append(clause.Args, p.slice())
 			}
 		case "on":
 			if p.token.Kind != Name {
 				p.missing("boundary, or the name of a shape,")
 			}
-			clause.Args = append(clause.Args, p.next())
+			if clause.Args = append(clause.Args, p.next()); p.is("=") {
+				p.fail(clause.Span, "on takes boundary or the name of a shape; fix a coordinate with at, as in: at x = 0")
+			}
 		default:
 			clause.Args = append(clause.Args, p.expression(disjunction))
 		}
 		place.Args = append(place.Args, clause)
 	}
 	return place
+}
+
+// slice reads "coordinate = value".
+func (p *parser) slice() *Syntax {
+	if after, _ := scan(p.text, p.token.End); p.token.Kind != Name || after.Text != "=" {
+		p.fail(p.token.Span, "at takes a coordinate and its value, as in: at x = 0. For a surface, write on boundary or on NAME; for a range, add where")
+	}
+	return p.equation()
 }
 
 // expression reads operands joined by operators that bind at least so tightly.

@@ -19,6 +19,9 @@ func (c *compiler) derive(n expr.Node, axis int, at site) expr.Node {
 	if c.g.Uses(c.expand(n), normalClass) && c.spec.Shape != "" && c.axes[axis].Role == Space {
 		at.fail("the normal of a shape cannot be differentiated; take derivatives first, and then multiply by normal(...)")
 	}
+	if c.jumpMoves(c.expand(n)) {
+		at.fail("this differentiates a jump whose position depends on an unknown or a parameter; smooth it, as with tanh, or write a kink with min, max or abs")
+	}
 	expanded := c.along[axis](c.expand(n))
 	c.checkSize(at)
 	if c.g.Uses(expanded, excessClass) {
@@ -33,6 +36,26 @@ func (c *compiler) derive(n expr.Node, axis int, at site) expr.Node {
 		c.diffNodes[d], c.diffs[v], c.expansions[v] = v, d, expanded
 	}
 	return c.diffNodes[d]
+}
+
+// jumpMoves reports whether n jumps at a place that is not known before solving,
+// where no interface can be laid to keep a flux continuous. An if whose branches
+// meet, as in if(u < 1, u, 1), is no jump.
+func (c *compiler) jumpMoves(n expr.Node) bool {
+	g := c.g
+	anywhere := g.Substitution(anyClass, func(v expr.Node) expr.Node { return g.Const(1 / math.Sqrt(2+float64(v))) })
+	return slices.ContainsFunc(c.find(expr.Less, solvedClass, n), func(truth expr.Node) bool {
+		if !c.written[truth] || !g.Uses(truth, slotClass|coordinateClass) {
+			return false
+		}
+		a, b := g.Operands(truth)[0], g.Operands(truth)[1]
+		if !g.Uses(a, slotClass|coordinateClass) {
+			a, b = b, a
+		}
+		limit := func(side expr.Node) float64 { return c.constant(anywhere(g.Rewrite(g.Rewrite(n, truth, side), a, b))) }
+		yes, no := limit(expr.One), limit(expr.Zero)
+		return math.Abs(yes-no) > 1e-6*math.Abs(yes+no)
+	})
 }
 
 // alongNormal returns a derivative along the outward normal, which it holds constant.

@@ -26,6 +26,7 @@ type compiler struct {
 	curvature     int
 
 	testNodes        map[expr.Node]expr.Node
+	written          map[expr.Node]bool // the comparisons, but for those within abs, min and max
 	diffNodes        map[diff]expr.Node
 	diffs            map[expr.Node]diff
 	expansions       map[expr.Node]expr.Node
@@ -77,7 +78,7 @@ func newCompiler(spec Spec, options Options) *compiler {
 		names: map[string]*declaration{}, shapes: map[string]*declaration{},
 		testNodes: map[expr.Node]expr.Node{}, diffNodes: map[diff]expr.Node{}, diffs: map[expr.Node]diff{},
 		expansions: map[expr.Node]expr.Node{}, fluxOf: map[expr.Node]expr.Node{}, smoothOf: map[expr.Node]expr.Node{},
-		integrals: map[expr.Node]*statement{}, harden: func(n expr.Node) expr.Node { return n },
+		written: map[expr.Node]bool{}, integrals: map[expr.Node]*statement{}, harden: func(n expr.Node) expr.Node { return n },
 	}
 	c.expand = c.g.Substitution(diffClass, func(v expr.Node) expr.Node { return c.expansions[v] })
 	return c

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -54,21 +55,26 @@ func TestErrors(t *testing.T) {
 
 		"equations = [ | \"u_x = 0\", # first | '''\r\nν*u_y + | «nuu»*u = 0''', | ] | define = {nu = 1, 'ν' = 2}": `unknown name "nuu"; did you mean "nu"?`,
 		"equations = [\"\"\"\\u0075_x \\ |    + «sine»(x) = 0\"\"\"]":                                              `did you mean "sin"?`,
-		equation("u_«xz» = 0"):                                 "those of [domain] are x, y",
-		equation("«u_xxxxy» = 0"):                              "beyond the fourth order",
-		equation("«lap»(lap(u_x)) = 0"):                        "beyond the fourth order",
-		equation("«u'» = 0"):                                   "write u_x",
-		equation("«u»(x, y) = 0"):                              "takes no arguments",
-		equation("u = «ln»(x)"):                                "write log(x)",
-		equation("u = «atan2»(x)"):                             "write atan2(y, x)",
-		equation("div(«u») = 0"):                               "a vector is needed",
-		equation("grad(u) «+» 1 = 0"):                          "the other a number",
-		equation("u = if(«x», 1, 2)"):                          "a test is needed",
-		equation("diff(u, x, «y») = 0"):                        "nest one diff",
-		equation("«x = 1»"):                                    "no unknown",
-		equation("u = 0 «at x = 0»"):                           "belongs in conditions",
-		equation("«lap»(u) = 0") + " | domain.r = [0, 1]":      "add geometry",
-		equation("u = «integral»(u)") + " | domain.t = [0, 1]": "time or a sweep",
+		equation("u_«xz» = 0"):                         "those of [domain] are x, y",
+		equation("«u_xxxxy» = 0"):                      "beyond the fourth order",
+		equation("«lap»(lap(u_x)) = 0"):                "beyond the fourth order",
+		equation("«u'» = 0"):                           "write u_x",
+		equation("«u»(x, y) = 0"):                      "takes no arguments",
+		equation("u = «ln»(x)"):                        "write log(x)",
+		equation("u = «atan2»(x)"):                     "write atan2(y, x)",
+		equation("div(«u») = 0"):                       "a vector is needed",
+		equation("grad(u) «+» 1 = 0"):                  "the other a number",
+		equation("u = if(«x», 1, 2)"):                  "a test is needed",
+		equation("diff(u, x, «y») = 0"):                "nest one diff",
+		equation("«du»/dx = 1"):                        "u_x, u_xx or diff",
+		equation("«div»(if(u < 1, 1, 2)*grad(u)) = 0"): "a jump whose position depends",
+		equation("«diff»(if(x < a, 1, 2)*u_x, x) = 0") + " | parameters.a = 1": "a jump whose position depends",
+		laplace + "define = {«ν» = 1}":                                         "unexpected 'ν'",
+		laplace + "define.a = «.»5":                                            "a digit on each side",
+		equation("«x = 1»"):                                                    "no unknown",
+		equation("u = 0 «at x = 0»"):                                           "belongs in conditions",
+		equation("«lap»(u) = 0") + " | domain.r = [0, 1]":                      "add geometry",
+		equation("u = «integral»(u)") + " | domain.t = [0, 1]":                 "time or a sweep",
 
 		condition("u = 0«»"):                                                  "needs a place",
 		condition("u = 0 at x = «1.5»"):                                       "outside the domain, where x runs from 0 to 1",
@@ -138,6 +144,50 @@ func TestLimits(t *testing.T) {
 		if _, err := compileText(file(text), Options{}); err == nil || !strings.Contains(err.Error(), message) || len(err.Error()) > 700 {
 			t.Errorf("%.80s: got %.700v, want %q", text, err, message)
 		}
+	}
+}
+
+// Random problems are nearly grammatical, and so reach deeper than mutated bytes do.
+func TestRandomProblems(t *testing.T) {
+	rules := map[byte][]string{
+		'E': strings.Split("u;u;v;x;y;t;u_x;u_yy;v_t;u_n;A;k;q;0;1;0.5;1e300;E+E;E-E;E*E;E/E;E^E;-E;sqrt(E);log(E);abs(E);min(E,E);atan2(E,E);f(E);"+
+			"if(T,E,E);(T);diff(E,x);lap(E);div(E*grad(E));integral(E);integral(E,P);normal(x);[E,E]", ";"),
+		'T': strings.Split("x<N;y>=N;x*y<N;x==N;E<E;T and T;T or T;not T;inside(S);inside(a)", ";"),
+		'P': strings.Split("on boundary;on box;on a;at x=N;at t=N;at x=N,y=N;P where T;on boundary at t=N", ";"),
+		'S': strings.Split("box;box;ball([N,N],N);rect([0,N],[N,1]);cylinder([N,N],[N,N],0.2);polygon([N,N],[N,N],[N,N]);S+S;S-S;S&S", ";"),
+		'N': strings.Split("0;1;0.5;0.25;0.8", ";"),
+	}
+	random := rand.New(rand.NewPCG(7, 8))
+	var grow func(form string, depth int) string
+	grow = func(form string, depth int) (text string) {
+		for _, c := range []byte(form) {
+			choices := rules[c]
+			if choices == nil {
+				text += string(c)
+				continue
+			}
+			if depth > 2 {
+				choices = choices[:len(choices)*4/10] // those that end
+			}
+			text += grow(choices[random.IntN(len(choices))], depth+1)
+		}
+		return text
+	}
+	compiled := 0
+	for i := range 2000 {
+		text := file(grow(`unknowns = ["u", "v"] | equations = ["lap(u) + A*v = E"] | conditions = ["u = E P", "u = N P"] | shape = "S"
+			shapes.a = "S" | define = {k = "if(T, N, 2)", q = "k*u_x"} | outputs.w = "E" | parameters.A = 1 | tables.f = "square.csv"
+			domain = {x = [0, 1], y = [0, 1]`+[]string{"", ", t = [0, 1]"}[i%2]+"}", 0))
+		p, err := compileText(text, Options{Hard: true})
+		if err == nil {
+			compiled++
+			savedModel(t, p)
+		} else if !strings.HasPrefix(err.Error(), "p.toml:") {
+			t.Fatalf("%s\nthe error has no place: %v", text, err)
+		}
+	}
+	if compiled < 100 {
+		t.Errorf("only %d problems compiled", compiled)
 	}
 }
 

@@ -20,6 +20,7 @@ func TestMeaning(t *testing.T) {
 	equation := func(text string) string { return `equations = ["` + text + `"]` }
 	for text, want := range map[string]float64{
 		equation("u_xxy - u_yyyy = -x^2"):                                                    (a*a*b-b*b*b*b)*u + x*x,
+		equation("diff(if(u < 2, 3*u, u + 4), x) = 0"):                                       3 * a * u,
 		equation("lap(lap(u)) = 0"):                                                          math.Pow(a*a+b*b, 2) * u,
 		equation("div(x*u*grad(u) + [y, u]/2) = 0"):                                          u*u*(a+2*x*(a*a+b*b)) + b*u/2,
 		equation("diff(u^2, y, 3) = dot(grad(u), [1, 2])"):                                   8*b*b*b*u*u - (a+2*b)*u,

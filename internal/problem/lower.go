@@ -198,6 +198,8 @@ func (r *reader) name(s *expr.Syntax) value {
 		hint = "; to test for a shape, write inside(" + s.Text + ")"
 	case slices.Contains(r.functionNames(), s.Text):
 		hint = "; it is a function, so write " + s.Text + "(...)"
+	case slices.ContainsFunc(r.spec.Unknowns, func(u string) bool { return s.Text == "d"+u || s.Text == "d2"+u }):
+		hint = "; a derivative is written as in u_x, u_xx or diff(u, x)"
 	case s.Text == "e" && hint == "":
 		hint = "; write exp(x) for e^x"
 	case hint == "":

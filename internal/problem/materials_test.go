@@ -63,7 +63,7 @@ func TestMatching(t *testing.T) {
 // savedModel returns the model of the trial fields, as read back from its file.
 func savedModel(t *testing.T, p *Problem) *model.Model {
 	t.Helper()
-	m := p.Model(trialNode, []float64{2})
+	m := p.Model(trialNode, slices.Repeat([]float64{2}, len(p.scalars)))
 	m.Spreads = slices.Repeat([]model.Spread{{Local: trialNode(0, []Slot{{0, make([]int, m.Inputs)}})}}, len(p.Outputs))
 	var file bytes.Buffer
 	if err := model.Write(&file, m, nil); err != nil {

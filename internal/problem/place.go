@@ -160,7 +160,7 @@ func (pl *Place) Empty() error {
 	case pl.where != expr.One:
 		return pl.site.errorf("this place is empty: none of its points passes the test after where")
 	case pl.surface != nil:
-		return pl.site.errorf("this surface bounds nothing: no part of the domain's boundary lies on it; is the shape used in the key shape?")
+		return pl.site.errorf("this surface bounds nothing: no part of the domain's boundary lies on it; to cut it out, write shape = \"box - NAME\"")
 	}
 	return pl.site.errorf("this place is empty: it does not meet the domain or its boundary")
 }

@@ -43,7 +43,9 @@ func (c *compiler) compare(operator string, a, b expr.Node) expr.Node {
 	a, b = c.expand(a), c.expand(b)
 	switch operator {
 	case "<":
-		return c.asTest(c.g.Less(a, b), nil)
+		truth := c.asTest(c.g.Less(a, b), nil)
+		c.written[truth] = true
+		return truth
 	case ">":
 		return c.compare("<", b, a)
 	case ">=":

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -67,10 +68,15 @@ func (d document) syntaxError(err error) error {
 	}
 	offset = max(0, min(offset, len(d.text)))
 	hint := "text and expressions go in straight double quotes, with commas between those in a list"
-	if strings.Contains(message, "already") {
+	switch r, size := utf8.DecodeRune(d.text[offset:]); {
+	case size > 1: // the library names its first byte
+		message, hint = fmt.Sprintf("unexpected %q", r), `use straight double quotes, also round a name with such letters, as in "ν" = 1`
+	case strings.Contains(message, "already"):
 		hint = "give each key once"
-	} else if strings.Contains(message, "escape") {
+	case strings.Contains(message, "escape"):
 		hint = `write a path with / and not \`
+	case bytes.ContainsRune(d.text[max(0, offset-1):min(offset+1, len(d.text))], '.'):
+		hint = "a number has a digit on each side of its point"
 	}
 	return d.position(offset, offset).wrap(fmt.Errorf("this is not valid TOML: %s (%s)", message, hint))
 }
