@@ -1,0 +1,90 @@
+package export
+
+import "github.com/pounet/pounet/internal/model"
+
+// mapped lowers n as up to three nodes, each within the one before.
+func (l *lowering) mapped(n *model.Mapped, inputs, outputs int) int {
+	l.define(saturateRoutine)
+	if len(n.Uses) > 0 {
+		inputs = len(n.Uses)
+	}
+	at := l.node(n.Inner, inputs, outputs)
+	if len(n.Uses) > 0 {
+		at = l.record(pickRoutine, append([]int{at, inputs}, n.Uses...)...)
+	}
+	if len(n.Inputs) > 0 {
+		numbers := l.numbers()
+		for _, s := range n.Inputs {
+			steepness := 0.0
+			if s.Knee != 0 {
+				steepness = 1 / s.Knee
+			}
+			l.numbers([]float64{s.Centre, 1 / s.Unit, s.Origin, steepness})
+		}
+		at = l.record(scaleInputsRoutine, at, inputs, numbers)
+	}
+	if len(n.Outputs) > 0 {
+		numbers := l.numbers([]float64{n.Bound})
+		for _, s := range n.Outputs {
+			l.numbers([]float64{s.Centre, s.Unit, s.Origin, s.Knee})
+		}
+		at = l.record(scaleOutputsRoutine, at, outputs, numbers)
+	}
+	return at
+}
+
+const saturateRoutine = `
+// saturate bends a number that is beyond the edge, so that it stays within a margin of it.
+func saturate(edge, margin float64, v out) {
+	const start = edge * sign(v[0])
+	bent := tanh((v[0] - start) / margin)
+	v[0] = bent*margin + start
+}`
+
+const pickRoutine = `
+// pick gives a node only some of the inputs.
+func pick(at int, x in, y out) {
+	inner, inputs := ints[at+1:]
+	var u [mostInputs]float64
+	for j := range inputs {
+		u[j] = x[ints[at+j+3]]
+	}
+	node(inner, u, y)
+}`
+
+const scaleInputsRoutine = `
+// scale_inputs gives a node inputs of order 1. Some go through a logarithm.
+func scale_inputs(at int, x in, y out) {
+	inner, inputs, numbers := ints[at+1:]
+	var u [mostInputs]float64
+	for j := range inputs {
+		const centre, factor, origin, steepness = reals[numbers+4*j:]
+		v := x[j]
+		if abs(steepness) > 0 {
+			v = asinh((v - origin) * steepness)
+		}
+		u[j] = (v - centre) * factor
+		if abs(u[j]) > 1e6 {
+			saturate(1e6, 1e6, u[j:])
+		}
+	}
+	node(inner, u, y)
+}`
+
+const scaleOutputsRoutine = `
+// scale_outputs takes a node's outputs to the user's units, and keeps them tame far from the data.
+func scale_outputs(at int, x in, y out) {
+	inner, outputs, numbers := ints[at+1:]
+	const bound = reals[numbers]
+	node(inner, x, y)
+	for k := range outputs {
+		const centre, factor, origin, knee = reals[numbers+4*k+1:]
+		if bound > 0 && abs(y[k]) > bound {
+			saturate(bound, bound, y[k:])
+		}
+		y[k] = y[k]*factor + centre
+		if abs(knee) > 0 {
+			y[k] = sinh(y[k])*knee + origin
+		}
+	}
+}`

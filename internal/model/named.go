@@ -1,0 +1,24 @@
+package model
+
+import "slices"
+
+// Named is a model with what it takes to show it to a user.
+type Named struct {
+	*Model
+	InputNames, OutputNames []string
+	// Ranges holds the least and greatest value of each input.
+	Ranges [][2]float64
+}
+
+// Clock returns which input of a solution is time, or -1.
+func (m Named) Clock() int {
+	if m.Domain == nil {
+		return -1
+	}
+	return slices.Index(m.InputNames, "t")
+}
+
+// Along returns the value at a share of the way along an input's range.
+func (m Named) Along(input int, share float64) float64 {
+	return (1-share)*m.Ranges[input][0] + share*m.Ranges[input][1]
+}
