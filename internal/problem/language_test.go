@@ -21,7 +21,7 @@ func TestMeaning(t *testing.T) {
 	for text, want := range map[string]float64{
 		equation("u_xxy - u_yyyy = -x^2"):                                                    (a*a*b-b*b*b*b)*u + x*x,
 		equation("diff(if(u < 2, 3*u, u + 4), x) = 0"):                                       3 * a * u,
-		equation("lap(lap(u)) = 0"):                                                          math.Pow(a*a+b*b, 2) * u,
+		equation("lap(lap(u)) = 0"):                                                          (a*a + b*b) * (a*a + b*b) * u,
 		equation("div(x*u*grad(u) + [y, u]/2) = 0"):                                          u*u*(a+2*x*(a*a+b*b)) + b*u/2,
 		equation("diff(u^2, y, 3) = dot(grad(u), [1, 2])"):                                   8*b*b*b*u*u - (a+2*b)*u,
 		equation("if(0 < x < 0.5 and not u > 9, u, log(-1)) = 0"):                            u,
@@ -30,7 +30,7 @@ func TestMeaning(t *testing.T) {
 		equation("q_y = 0") + ` | [define] | q = "y*u"`:                                      u + y*b*u,
 		equation("A*u^B = 0") + " | [parameters] | A = 1 | B = 1":                            2 * u * u * u,
 		equation("diff(k(u), x, 2) = 0") + ` | tables.k = "square.csv"`:                      4 * a * a * u * u,
-		condition("u_n + u_nn = normal(y) on boundary"):                                      (0.6*a+0.8*b+math.Pow(0.6*a+0.8*b, 2))*u - 0.8,
+		condition("u_n + u_nn = normal(y) on boundary"):                                      (0.6*a+0.8*b)*(1+0.6*a+0.8*b)*u - 0.8,
 		condition("u_n = normal(x) at y = 0"):                                                -b * u,
 		equation("u_x1x10 = 0") + " | domain = {x1=[0,1], x10=[0,1]}":                        a * b * u,
 		equation("lap(u) = u'") + " | sweep=['k'] | domain={x=[0,1], k=[0,1]}":               (a*a - a) * u,

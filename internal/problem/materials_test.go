@@ -60,6 +60,15 @@ func TestMatching(t *testing.T) {
 	}
 }
 
+func TestMaterialDecidesOnTheInterface(t *testing.T) {
+	p := mustCompile(t, `equations = ["k*u_x = 0"] | conditions = ["k*u = 0 on boundary"] | define.k = "if(y > 0, if(x > 0, 5, 1), 1)"
+		domain = {x = [-1, 1], y = [0, 1]}`, Options{})
+	r := p.Conditions[0].Residual
+	if first, second := valueOf(r, arguments(r, 0, 0, 0)), valueOf(r, arguments(r, 1, 0, 0)); first != 5 || second != 1 {
+		t.Errorf("k is %v and %v at the origin, want 5 and 1", first, second)
+	}
+}
+
 // savedModel returns the model of the trial fields, as read back from its file.
 func savedModel(t *testing.T, p *Problem) *model.Model {
 	t.Helper()

@@ -69,6 +69,12 @@ func (d document) syntaxError(err error) error {
 	offset = max(0, min(offset, len(d.text)))
 	hint := "text and expressions go in straight double quotes, with commas between those in a list"
 	switch r, size := utf8.DecodeRune(d.text[offset:]); {
+	case r == '\u00a0':
+		message, hint = "this is a no-break space", "type a plain one"
+	case strings.Contains(message, "carriage return"):
+		hint = "save the file with Unix or Windows line endings"
+	case r == '`':
+		hint = "remove the Markdown fence"
 	case size > 1: // the library names its first byte
 		message, hint = fmt.Sprintf("unexpected %q", r), `use straight double quotes, also round a name with such letters, as in "ν" = 1`
 	case strings.Contains(message, "already"):
