@@ -50,6 +50,65 @@ func (s *sheet) cells(test func(text string) bool) iter.Seq2[string, *string] {
 
 func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
+func isMeasured(cell string) bool {
+	k := kindOf([]byte(cell))
+	return k == number || k == garbled
+}
+
+// trimSide drops the remarks to the right of the table, and reports whether there
+// were any. They fill few rows, and either stand past an empty column, or are
+// words that start below the header.
+func (s *sheet) trimSide() bool {
+	first := slices.IndexFunc(s.rows, func(row []string) bool { return slices.ContainsFunc(row, isMeasured) })
+	if first < 0 {
+		return false
+	}
+	filled, claimed := make([]int, s.width), make([]bool, s.width)
+	for r, row := range s.rows {
+		for c, cell := range row {
+			if isFilled(cell) {
+				filled[c]++
+				claimed[c] = claimed[c] || r < first || isMeasured(cell)
+			}
+		}
+	}
+	most, width := slices.Max(filled), s.width
+	for 2*filled[width-1] <= most {
+		width--
+	}
+	for c := width; c < s.width && filled[c] > 0; c++ {
+		if claimed[c] {
+			width = c + 1
+		}
+	}
+	trimmed := slices.ContainsFunc(filled[width:], func(n int) bool { return n > 0 })
+	for r, row := range s.rows {
+		s.rows[r] = row[:min(len(row), width)]
+	}
+	s.width = width
+	return trimmed
+}
+
+// trimFoot drops the words that stand under the table, past an empty row, and returns their lines.
+func (s *sheet) trimFoot() (foot Lines) {
+	end := len(s.rows)
+	for r, row := range slices.Backward(s.rows) {
+		if slices.ContainsFunc(row, isMeasured) {
+			for i, row := range s.rows[end:] {
+				if slices.ContainsFunc(row, isFilled) {
+					foot.add(end + i + 1)
+				}
+			}
+			s.rows = s.rows[:end]
+			break
+		}
+		if !slices.ContainsFunc(row, isFilled) {
+			end = r
+		}
+	}
+	return foot
+}
+
 // margin counts the empty columns to the left of the table. A title may stand in them.
 func (s *sheet) margin() int {
 	table, titles := s.width, s.width

@@ -46,6 +46,13 @@ func (t *Table) readWorkbook(file []byte, archive *zip.Reader, options Options) 
 	if err := cmp.Or(w.checkFormulas(s), w.shieldNumbers(s, options.Decimal)); err != nil {
 		return err
 	}
+	if s.trimSide() {
+		last, _ := excelize.ColumnNumberToName(s.width) // in range, as it was read from there
+		t.notef("skipped as remarks: the cells to the right of column %s", last)
+	}
+	if foot := s.trimFoot(); foot.Count > 0 {
+		t.notef("skipped as remarks under the table: %v", foot)
+	}
 	options.separator = '\t'
 	return t.readText(bytes.NewReader(s.text()), options)
 }

@@ -92,6 +92,11 @@ func TestWorkbooks(t *testing.T) {
 		"title and units": {
 			file: sheet([]any{"Run 5"}, nil, []any{nil, "a (b", "y\n\"net\""}, []any{nil, "-", "kN"}, []any{nil, 1, 2}, nil, []any{nil, 3, 4}),
 			want: `a (b>y "net" (kN) [[1 3]] [[2 4]]`},
+		"remarks around it": {
+			file: sheet([]any{"a", "y"}, []any{1, 2, "check"}, []any{3, 4, nil, nil, "mean", 3}, nil, []any{"Source: rig 4"}),
+			want: "a>y [[1 3]] [[2 4]]"},
+		"sparse target": {file: sheet([]any{"a", "b", "y"}, []any{1, 2}, []any{3, 4}, []any{5, 6}), want: `f, sheet "Data": column 3 (y) has no values`},
+		"spacer":        {file: sheet([]any{"a", nil, "y"}, []any{1, nil, 2}), want: "a>y [[1]] [[2]]"},
 		"formats do not round": {
 			file: rewritten(t, sheet([]any{"a", "y"}, []any{formatted{0.125, "0%"}, formatted{1234.5, `#,##0 "days"`}}),
 				"<v>0.125<", "<v>0.12345678901234566<"),
