@@ -42,7 +42,7 @@ HERE = Path(__file__).resolve().parent
 TABLES = ("waves", "franke", "real", "evaluation")
 PAPER_EPOCHS, TIMED_EPOCHS = 2000, 20
 # A Gaussian process is stopped once it has taken this many times our time.
-PATIENCE = 4
+PATIENCE = 3
 
 
 @dataclass(frozen=True)
