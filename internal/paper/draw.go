@@ -11,33 +11,14 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-)
 
-// palette is Okabe and Ito's, which colour-blind readers can tell apart.
-var palette = []color.Color{
-	color.RGBA{0xe6, 0x9f, 0x00, 0xff}, color.RGBA{0x00, 0x72, 0xb2, 0xff},
-	color.RGBA{0x00, 0x9e, 0x73, 0xff}, color.RGBA{0xd5, 0x5e, 0x00, 0xff},
-	color.RGBA{0xcc, 0x79, 0xa7, 0xff}, color.RGBA{0x56, 0xb4, 0xe9, 0xff},
-	color.RGBA{0xf0, 0xe4, 0x42, 0xff}, color.Black,
-}
+	"github.com/pounet/pounet/internal/chart"
+)
 
 // WritePNG draws the figure.
 func (f *Figure) WritePNG(w io.Writer) error {
-	const width, gap = 12 * vg.Inch, vg.Inch / 6
-	tiles := draw.Tiles{Rows: len(f.panels), PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}
-	for _, panels := range f.panels {
-		tiles.Cols = max(tiles.Cols, len(panels))
-	}
-	height := max(4.5*vg.Inch, 2.5*vg.Inch*vg.Length(tiles.Rows))
-	image := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(110))
-	for i, panels := range f.panels {
-		for j, panel := range panels {
-			panel.Draw(tiles.At(draw.New(image), j, i))
-		}
-	}
-	_, err := vgimg.PngCanvas{Canvas: image}.WriteTo(w)
-	return err
+	height := max(4.5*vg.Inch, 2.5*vg.Inch*vg.Length(len(f.panels)))
+	return chart.Sheet[*plot.Plot]{Panels: f.panels, Width: 12 * vg.Inch, Height: height}.WritePNG(w)
 }
 
 // draw plots each curve's geometric mean, with bars of one log-normal standard deviation.
@@ -65,7 +46,7 @@ func (s study) draw(floor float64) (*plot.Plot, error) {
 		if err != nil {
 			return nil, err
 		}
-		line.Color, marks.Color, bars.Color = palette[i], palette[i], palette[i]
+		line.Color, marks.Color, bars.Color = chart.Palette[i], chart.Palette[i], chart.Palette[i]
 		line.Width, marks.Shape = vg.Points(1.5), draw.CircleGlyph{}
 		p.Add(line, marks, bars)
 		p.Legend.Add(c.name, line, marks)
@@ -91,7 +72,7 @@ func drawFits(title string, xs []float64, ys [][]float64, names ...string) (*plo
 		return nil, err
 	}
 	lines[0].Color, lines[0].Width = color.Black, vg.Points(2.5)
-	lines[len(lines)-1].Color = palette[0]
+	lines[len(lines)-1].Color = chart.Palette[0]
 	for i, line := range lines {
 		p.Legend.Add(names[i], line)
 	}
@@ -116,7 +97,7 @@ func drawParts(title string, xs []float64, ys [][]float64) (*plot.Plot, []*plott
 		if err != nil {
 			return nil, nil, err
 		}
-		line.Color, line.Width = palette[i%len(palette)], vg.Points(1.2)
+		line.Color, line.Width = chart.Palette[i%len(chart.Palette)], vg.Points(1.2)
 		p.Add(line)
 		lines = append(lines, line)
 	}

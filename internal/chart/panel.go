@@ -1,0 +1,155 @@
+package chart
+
+import (
+	"image"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Panel is layers drawn over two axes. What falls outside them is cut off.
+type Panel struct {
+	Title string
+	X, Y  Axis
+	// Key, if not nil, says what the colours mean.
+	Key *Axis
+	// ToScale makes a unit as long on one axis as on the other, unless that leaves a sliver.
+	ToScale bool
+
+	layers []layer
+	legend []entry
+}
+
+type layer func(draw.Canvas)
+
+// Plot implements [plot.Plotter].
+func (l layer) Plot(c draw.Canvas, _ *plot.Plot) { l(c) }
+
+type entry struct {
+	name string
+	line *plotter.Line
+}
+
+// Draw draws the panel.
+func (p *Panel) Draw(c draw.Canvas) {
+	frame := plot.New()
+	frame.BackgroundColor, frame.Title.Text, frame.Title.Padding = nil, printable(p.Title), 8
+	frame.Title.TextStyle.Font, frame.Legend.TextStyle.Font = sans(12), sans(9)
+	for to, from := range map[*plot.Axis]Axis{&frame.X: p.X, &frame.Y: p.Y} {
+		to.Min, to.Max, to.Padding, to.Tick.Marker, to.Tick.Length = 0, 1, 0, from.ticks(), 4
+		to.Label.Text, to.Label.Padding, to.Label.TextStyle.Font, to.Tick.Label.Font = printable(from.Name), 4, sans(11), sans(9)
+	}
+	if p.Key != nil {
+		c.Max.X -= p.Key.keyWidth(frame.Y.Tick.Label)
+		frame.Add(layer(func(c draw.Canvas) { p.Key.drawKey(c, frame.Y.Tick.Label) }))
+	}
+	if len(p.legend) > 0 {
+		const legendWidth = 70
+		c.Max.X -= legendWidth
+		frame.Legend.Top, frame.Legend.XOffs, frame.Legend.YOffs, frame.Legend.ThumbnailWidth = true, legendWidth, -4, 12
+	}
+	for _, e := range p.legend {
+		frame.Legend.Add(printable(e.name), e.line)
+	}
+	for _, l := range p.layers {
+		frame.Add(l)
+	}
+	if aspect := vg.Length((p.Y.High - p.Y.Low) / (p.X.High - p.X.Low)); p.ToScale && aspect > 1.0/6 && aspect < 3 {
+		room := frame.DataCanvas(c).Size()
+		spareX, spareY := max(0, room.X-room.Y/aspect)/2, max(0, room.Y-room.X*aspect)/2
+		c = draw.Crop(c, spareX, -spareX, spareY, -spareY)
+	}
+	frame.Draw(c)
+}
+
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+}
+
+// printable makes any text one short line that XML can hold.
+func printable(text string) string {
+	const longest = 52
+	letters := []rune(strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text))
+	if len(letters) > longest {
+		letters = append(letters[:longest-1], '…')
+	}
+	return string(letters)
+}
+
+// at returns where a point falls, or near it if that is very far away.
+func (p *Panel) at(c draw.Canvas, x, y float64) vg.Point {
+	near := func(share float64) float64 { return max(-100, min(share, 100)) }
+	return vg.Point{X: c.X(near(p.X.Share(x))), Y: c.Y(near(p.Y.Share(y)))}
+}
+
+// stretches returns the runs of points between NaNs.
+func (p *Panel) stretches(c draw.Canvas, x, y []float64) (lines [][]vg.Point) {
+	for i := range x {
+		if math.IsNaN(y[i]) {
+			continue
+		}
+		if i == 0 || math.IsNaN(y[i-1]) {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1] = append(lines[len(lines)-1], p.at(c, x[i], y[i]))
+	}
+	return lines
+}
+
+// Line adds a curve, which a NaN breaks. One with a name enters the legend.
+func (p *Panel) Line(name string, colour color.Color, x, y []float64) {
+	style := draw.LineStyle{Color: colour, Width: 1.4}
+	if name != "" {
+		p.legend = append(p.legend, entry{name, &plotter.Line{LineStyle: style}})
+	}
+	p.layers = append(p.layers, func(c draw.Canvas) { c.StrokeLines(style, c.ClipLinesXY(p.stretches(c, x, y)...)...) })
+}
+
+// Band fills the space between two curves.
+func (p *Panel) Band(colour color.Color, x, low, high []float64) {
+	p.layers = append(p.layers, func(c draw.Canvas) {
+		var outline, back []vg.Point
+		for i := range x {
+			if !math.IsNaN(low[i]) && !math.IsNaN(high[i]) {
+				outline, back = append(outline, p.at(c, x[i], low[i])), append(back, p.at(c, x[i], high[i]))
+			}
+		}
+		slices.Reverse(back)
+		c.FillPolygon(colour, c.ClipPolygonXY(append(outline, back...)))
+	})
+}
+
+// Dots adds points, each in its own colour. The more there are, the smaller.
+func (p *Panel) Dots(colour func(i int) color.Color, x, y []float64) {
+	p.layers = append(p.layers, func(c draw.Canvas) {
+		radius := vg.Length(3 - min(1.4, float64(len(x))/200))
+		if p.Key != nil {
+			radius++
+		}
+		for i := range x {
+			c.DrawGlyph(draw.GlyphStyle{Color: colour(i), Radius: radius, Shape: draw.CircleGlyph{}}, p.at(c, x[i], y[i]))
+		}
+	})
+}
+
+// Map covers the panel with a square of pixels, which count from the lower left, along X first.
+func (p *Panel) Map(side int, colour func(pixel int) color.Color) {
+	picture := image.NewNRGBA(image.Rect(0, 0, side, side))
+	for pixel := range side * side {
+		picture.Set(pixel%side, side-1-pixel/side, colour(pixel))
+	}
+	p.layers = append(p.layers, func(c draw.Canvas) { c.DrawImage(c.Rectangle, picture) })
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"slices"
+
+	"github.com/pounet/pounet/internal/chart"
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
+)
+
+// predicted returns what the fit gave for each recorded row without it.
+func (v *view) predicted(k int) []float64 {
+	predicted := make([]float64, v.record.Rows())
+	kernel.Sub(predicted, v.record.Observed[k], v.record.Misses[k])
+	return predicted
+}
+
+func (v *view) predictions() section {
+	s := section{Title: "Predicted against observed", Text: fmt.Sprintf("A sample of %d of the rows, each predicted as if it had been left out of the fit.", v.record.Rows())}
+	for k := range min(v.drawn, len(v.record.Misses)) {
+		observed, predicted := v.record.Observed[k], v.predicted(k)
+		axis := v.outputAxis(k, observed, predicted).Padded()
+		p := &chart.Panel{Title: axis.Name, X: axis, Y: axis, ToScale: true}
+		p.X.Name, p.Y.Name = "observed "+axis.Name, "predicted "+axis.Name
+		p.Line("", grey, []float64{axis.Low, axis.High}, []float64{axis.Low, axis.High})
+		p.Dots(always(blue), observed, predicted)
+		s.Panels = append(s.Panels, p)
+	}
+	return s
+}
+
+func (v *view) misses() section {
+	s := section{Title: "Where the errors are", Text: "The error at each of those rows: observed less predicted, in the output's units."}
+	for k := range min(v.drawn, len(v.record.Misses)) {
+		name, misses, predicted := v.OutputNames[k], v.record.Misses[k], v.predicted(k)
+		sizes := make([]float64, len(misses))
+		kernel.AbsDiff(sizes, misses, 0)
+		p := &chart.Panel{Title: "Error in " + name, X: v.outputAxis(k, predicted).Padded(), Y: chart.Axis{Name: "error"}.Over(misses, []float64{0}).Padded()}
+		p.X.Name = "predicted " + name
+		p.Line("", grey, []float64{p.X.Low, p.X.High}, []float64{0, 0})
+		p.Dots(always(blue), predicted, misses)
+		s.Panels = append(s.Panels, v.scatter("Size of the error in "+name, sizes), p)
+	}
+	return s
+}
+
+func (v *view) residual() section {
+	s := section{Title: "Residual", Text: "How far the worst equation is from holding, over the typical size of its terms, at random points that the solver did not use. " +
+		"A residual is not an error, and is often much larger."}
+	if len(v.record.Residuals) > 0 {
+		s.Panels = append(s.Panels, v.scatter("Relative residual", v.record.Residuals))
+	}
+	return s
+}
+
+// scatter shows a size at each recorded point, over the main inputs.
+func (v *view) scatter(title string, sizes []float64) *chart.Panel {
+	p, x := v.panel(title, v.main.inputs), v.record.Points[v.main.inputs[0]]
+	// A few sizes near 0 would take most of a logarithmic scale.
+	order := cloud.Count(len(sizes))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[a], sizes[b]) })
+	sizes, x = cloud.Choose(sizes, order), cloud.Choose(x, order)
+	axis := chart.Axis{Name: "size", Log: true}.Over(sizes[len(sizes)/20:])
+	if p.X = p.X.Padded(); len(v.main.inputs) == 1 {
+		p.Y = axis.Padded()
+		for i, size := range sizes {
+			sizes[i] = max(size, axis.Low)
+		}
+		p.Dots(always(orange), x, sizes)
+		return p
+	}
+	p.Y, p.Key = p.Y.Padded(), &axis
+	p.Dots(func(i int) color.Color { return axis.Shade(sizes[i]) }, x, cloud.Choose(v.record.Points[v.main.inputs[1]], order))
+	return p
+}
+
+func (v *view) history() section {
+	s := section{Title: "Convergence", Text: "The estimated error after each round of refinement."}
+	var ends, sizes, errs []float64
+	for _, step := range v.record.History {
+		ends, sizes, errs = append(ends, step.End), append(sizes, float64(step.Coefficients)), append(errs, step.Error)
+	}
+	plot := func(title string, xAxis, yAxis chart.Axis, x, y []float64) {
+		p := &chart.Panel{Title: title, X: xAxis.Padded(), Y: yAxis.Padded()}
+		p.Line("", blue, x, y)
+		p.Dots(always(blue), x, y)
+		s.Panels = append(s.Panels, p)
+	}
+	errorAxis := chart.Axis{Name: "estimated error", Log: true}.Over(errs)
+	switch sizeAxis := (chart.Axis{Name: "coefficients", Whole: true}); {
+	case len(errs) == 0:
+	case v.record.Slabs:
+		s.Text = "The solver took one slab of time after another. Each dot is at a slab's end, and leaves out the error that the slab inherited."
+		clock := v.axis(max(0, v.Clock()))
+		plot("Error of each slab", clock, errorAxis, ends, errs)
+		plot("Size of each slab", clock, sizeAxis.Over(sizes, []float64{0}), ends, sizes)
+	default:
+		sizeAxis.Log = true
+		plot("Error against size", sizeAxis.Over(sizes), errorAxis, sizes, errs)
+	}
+	return s
+}
