@@ -8,6 +8,8 @@ import (
 
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/solve"
+	"github.com/pounet/pounet/internal/solve/neural"
+	"github.com/pounet/pounet/internal/train"
 )
 
 // DefaultTolerance is the error that [Solve] refines to, unless told otherwise.
@@ -40,7 +42,7 @@ func Solve(ctx context.Context, p Problem, options SolveOptions) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := solve.Solve(t.Run, compiled, solve.Settings{Tolerance: options.Tolerance, Parts: options.Parts, Degree: options.Degree})
+	result, err := options.solve(t.Run, compiled)
 	if err != nil {
 		return nil, inputError{err}
 	}
@@ -53,7 +55,16 @@ func (o SolveOptions) check() error {
 	if o.Relative {
 		return inputErrorf("relative errors are for fits: a solution is judged against its standard deviation")
 	}
-	return nil
+	return o.checkLimits()
+}
+
+// solve trains the model that the options choose, or else adapts tiles.
+func (o SolveOptions) solve(run train.Run, p *problem.Problem) (solve.Result, error) {
+	if paper := o.paper(); paper != nil {
+		paper.Tolerance = o.Tolerance
+		return neural.Solve(run, p, *paper)
+	}
+	return solve.Solve(run, p, solve.Settings{Tolerance: o.Tolerance, Parts: o.Parts, Degree: o.Degree})
 }
 
 func describeSolution(p *problem.Problem, result solve.Result) Info {
@@ -84,6 +95,7 @@ func describeSolution(p *problem.Problem, result solve.Result) Info {
 			info.Notes = append(info.Notes, fmt.Sprintf("the output %s is not finite", number.Name))
 		}
 	}
+	info.Notes = append(info.Notes, p.Notes...)
 	for _, source := range p.Soft {
 		info.Notes = append(info.Notes, "this condition stayed soft: "+source)
 	}

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -69,11 +70,17 @@ func (s *SparseQR) Block(x []float64, block int) []float64 {
 
 func (s *SparseQR) size(block int) int { return s.offsets[block+1] - s.offsets[block] }
 
-// Factor fills the strips and factors them.
-func (s *SparseQR) Factor(pool *parallel.Pool) { s.factor(pool, s.root) }
+// Factor fills the strips and factors them, unless the context ends first.
+func (s *SparseQR) Factor(ctx context.Context, pool *parallel.Pool) error {
+	s.factor(ctx, pool, s.root)
+	return ctx.Err()
+}
 
-func (s *SparseQR) factor(pool *parallel.Pool, f *front) {
-	pool.For(len(f.children), func(i int) { s.factor(pool, f.children[i]) })
+func (s *SparseQR) factor(ctx context.Context, pool *parallel.Pool, f *front) {
+	pool.For(len(f.children), func(i int) { s.factor(ctx, pool, f.children[i]) })
+	if ctx.Err() != nil {
+		return
+	}
 	store := borrow()
 	defer store.release()
 	a := s.assemble(f, store)

@@ -73,7 +73,9 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 	for _, shape := range [][2]int{{1, 1}, {2, 1}, {3, 1}, {17, 1}, {4, 5}, {7, 6}} {
 		sizes, strips, a, b := randomStrips(random, shape[0], shape[1])
 		s := NewSparseQR(sizes, strips)
-		s.Factor(nil)
+		if err := s.Factor(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
 		x := s.Solve()
 
 		var want, product, normal mat.VecDense
@@ -93,7 +95,7 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 		}
 
 		threaded := NewSparseQR(sizes, strips)
-		if threaded.Factor(parallel.NewPool(2)); !slices.Equal(x, threaded.Solve()) {
+		if threaded.Factor(t.Context(), parallel.NewPool(2)) != nil || !slices.Equal(x, threaded.Solve()) {
 			t.Errorf("%v: the solution depends on the threads", shape)
 		}
 	}

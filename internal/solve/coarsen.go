@@ -18,12 +18,8 @@ type group struct {
 // and joins pairs of easy ones. A front that has moved on leaves no cost behind.
 func (s *slab) coarsen() (groups []group) {
 	for _, e := range s.before {
-		g := group{[]*element{e}, e.box, slices.Clone(e.degrees)}
-		for j, part := range e.need.axes {
-			if e.need.excess*part < 0.1*e.need.rate && j != s.clock {
-				g.degrees[j] = max(min(s.firstDegrees[j], g.degrees[j]), g.degrees[j]-1)
-			}
-		}
+		g := group{[]*element{e}, e.box, s.trimmed(e)}
+		g.degrees[s.clock] = e.degrees[s.clock] // the span of time takes up what that has to spare
 		if k := slices.IndexFunc(groups, func(other group) bool { return s.joined(other, g).members != nil }); k >= 0 {
 			groups[k] = s.joined(groups[k], g)
 		} else {
@@ -53,7 +49,7 @@ func (s *slab) joined(a, b group) group {
 		}
 		union.degrees[j], seams = union.degrees[j]*3/2, seams+1
 	}
-	if seams != 1 || countTerms(union.degrees) > 0.6*s.mostTerms() {
+	if seams != 1 || countTerms(union.degrees) > 0.6*s.mostTerms(first) {
 		return group{}
 	}
 	return union

@@ -49,7 +49,7 @@ func (s *slab) worstRow() string {
 	for _, e := range s.elements {
 		s.eachRow(e, func(r *row) bool { return r.role == equation || r.role == condition }, func(_ *site, r *row, m *sampler) {
 			values := m.value(r.r, s.scalars)
-			r.weighted(values, values)
+			r.weighted(values)
 			if squares[r.r.Source] += kernel.Dot(values, values); squares[r.r.Source] > squares[worst] {
 				worst = r.r.Source
 			}

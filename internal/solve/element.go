@@ -21,6 +21,8 @@ type element struct {
 	// lean counts, for each axis, how many splits in a row have led to this
 	// element on their low side (negative) or their high side.
 	lean []int
+	// parent is the element that this one was just split from, or nil.
+	parent *element
 
 	sites []*site
 	// volume is its share of the slab.

@@ -35,9 +35,11 @@ type estimate struct {
 // stuck says whether the residual is not one that higher degrees remove.
 func (e estimate) stuck() bool { return e.removed < 0.4*e.residual }
 
-func (s *slab) estimate(d descent) estimate {
+func (s *slab) estimate(d descent) (estimate, error) {
 	est := estimate{coarse: s.newSystem(d.rows, true), residual: math.Sqrt(d.misfit.equations)}
-	est.coarse.Factor(s.run.Pool)
+	if err := est.coarse.Factor(s.patience(), s.run.Pool); err != nil {
+		return est, err
+	}
 	coarse, difference := est.coarse.Solve(), d.system.Vector()
 	coarseStep := est.coarse.step(coarse)
 	// The blocks after the elements are alike in both systems.
@@ -56,23 +58,20 @@ func (s *slab) estimate(d descent) estimate {
 	est.survey = s.survey(s.measured, est.shape)
 	unexplained := est.residual*math.Pow(est.residual/math.Hypot(est.residual, est.removed+1e-300), 4) + d.left
 
-	est.outputs = make([]float64, len(s.measured))
-	for o := range s.measured {
+	est.outputs = make([]float64, len(s.Outputs))
+	for o := range s.Outputs {
 		rms := est.survey.changes[0][o].rms()
 		unit := s.yardstick(est.survey, o, rms)
-		if o < len(s.Outputs) {
-			est.outputs[o] = rms + unexplained*unit + 2*ulp(est.survey.values[o].rms())
-			est.error = max(est.error, est.outputs[o]/unit)
-		}
+		est.outputs[o] = rms + unexplained*unit + 2*ulp(est.survey.values[o].rms())
+		est.error = max(est.error, est.outputs[o]/unit)
 	}
-	est.outputs = est.outputs[:len(s.Outputs)]
 	for k := range min(len(s.Parameters), s.free) {
 		est.error = max(est.error, math.Abs(est.shape.scalars[k])/s.scalarScale(k))
 	}
 	if math.IsNaN(est.error) {
 		est.error = math.Inf(1)
 	}
-	return est
+	return est, nil
 }
 
 func sum(values []int) (total int) {
@@ -88,13 +87,16 @@ func (s *slab) yardstick(v survey, o int, error float64) float64 {
 	if field := slices.Index(s.fieldOf, o); field >= 0 {
 		terms = s.balance[field]
 	}
-	return yardstick(s.earlier[o].plus(v.values[o]), error, terms)
+	return max(s.expected[o], yardstick(s.earlier[o].plus(v.values[o]), error, terms))
 }
 
 // rescale takes the fields' scales from the solution. It says whether any changed much.
 func (s *slab) rescale(est estimate) (changed bool) {
 	for field, o := range s.fieldOf {
 		scale := max(s.yardstick(est.survey, o, est.survey.changes[0][o].rms()), 1e-6*s.balance[field])
+		if s.clock >= 0 { // a field that starts from rest is still weighed by what it will become
+			scale = max(scale, min(s.balance[field], s.scales[field])/3)
+		}
 		changed = changed || len(s.Fields) > 1 && math.Abs(math.Log(scale/s.scales[field])) > math.Log(30)
 		s.scales[field] = scale
 	}
@@ -122,7 +124,7 @@ func (s *slab) audit(seen misfit) (hidden []float64, err error) {
 			t := m.tangent(r.r, s.scalars)
 			faults[i] = cmp.Or(faults[i], t.fault())
 			s.weighRow(at, r, t)
-			r.weighted(t.value, t.value)
+			r.weighted(t.value)
 			hidden[i] += kernel.Dot(t.value, t.value)
 		})
 		hidden[i] = max(0, hidden[i]-9*seen.elements[i])

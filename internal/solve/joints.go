@@ -119,7 +119,7 @@ func (s *solver) contacts(a, b *element, factor float64) (rules []geom.Rule) {
 		if other.cut && len(rule.Weights) > 0 {
 			rule = keep(rule, s.Materials[other.material].Contains(beyond(rule, other.box)), true)
 		}
-		if len(rule.Weights) > 0 {
+		if len(rule.Weights) > 0 && (a.material == b.material || !grazes(rule, a.box) || !grazes(rule, b.box)) {
 			rules = append(rules, rule)
 		}
 	}
@@ -144,7 +144,7 @@ func (s *solver) contacts(a, b *element, factor float64) (rules []geom.Rule) {
 	case len(flat) == 0 && a.material != b.material:
 		faces(a, b, all)
 		faces(b, a, all)
-		add(s.Materials[a.material].Surface(common, d.counts(1, 2)), b)
+		add(s.surface(a, common, d), b)
 	}
 	return rules
 }

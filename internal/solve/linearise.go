@@ -42,6 +42,9 @@ func (s *slab) linearise() (*linearisation, error) {
 	faults, sizes := make([]error, n), linalg.New(len(s.Integrals), n)
 	s.run.Pool.For(n, func(i int) {
 		e := s.elements[i]
+		if faults[i] = s.patience().Err(); faults[i] != nil {
+			return
+		}
 		l.own[i], faults[i] = s.ownRows(e)
 		l.integrals[i] = s.integralRows(e, sizes.Col(i))
 	})
@@ -90,8 +93,8 @@ func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
 		s.weighRow(at, r, t)
 		coefficients, scalars, right := s.split(a.Slice(count, count+m.N, 0, width))
 		t.addJacobian(coefficients, scalars, r.weights)
-		r.weighted(right, t.value)
-		kernel.Affine(right, right, -1, 0)
+		r.amplify(a.Slice(count, count+m.N, 0, width-1))
+		kernel.Affine(right, r.weighted(t.value), -1, 0)
 		count += m.N
 	})
 	ridge := fullRidge
@@ -106,13 +109,13 @@ func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
 	return top, fault
 }
 
-// weighted sets dst to the row's weighted residual, given the residual's values.
-func (r *row) weighted(dst, values []float64) {
+// weighted turns the residual's values into the row's weighted misses, and returns them.
+func (r *row) weighted(values []float64) []float64 {
 	if r.target != nil {
-		kernel.Sub(dst, values, r.target)
-		values = dst
+		kernel.Sub(values, values, r.target)
 	}
-	kernel.Mul(dst, values, r.weights)
+	r.apply(values)
+	return values
 }
 
 // fault returns the error for the first point where the tangent is not finite, if any.
@@ -148,7 +151,7 @@ func (s *slab) integralRows(e *element, sizes []float64) linalg.Matrix {
 		for k, g := range gradient {
 			rows.Col(k)[r.index] += g
 		}
-		sizes[r.index] += kernel.Dot(s.termSizes(t, s.box), at.rule.Weights)
+		sizes[r.index] += kernel.Dot(s.termSizes(t, s.extentAlong), at.rule.Weights)
 	})
 	return rows
 }
@@ -157,15 +160,21 @@ func (s *slab) jointRows(j *joint) (sides [2]linalg.Matrix) {
 	for side, e := range j.sides {
 		sides[side] = linalg.New(j.size()*len(j.rows), len(e.c)+s.free+1)
 	}
-	volume := min(j.sides[0].volume, j.sides[1].volume)
+	x, other := j.sides[0].extent(j.share), j.sides[1].extent(j.share)
+	x.volume, x.degrees = min(x.volume, other.volume), slices.Clone(x.degrees)
+	for axis, width := range other.widths {
+		x.widths[axis], x.degrees[axis] = min(x.widths[axis], width), max(x.degrees[axis], other.degrees[axis])
+	}
 	s.sampleBoth(j, func(samplers [2]*sampler) {
 		for k, r := range j.rows {
-			var tangents [2]tangent
-			r.weights = make([]float64, samplers[0].N)
-			for side, m := range samplers {
-				tangents[side] = m.tangent(r.r, s.scalars)
-				kernel.Max(r.weights, r.weights, s.weigh(tangents[side], volume, j.share*m.strengths.reach(r.r)))
+			// A jump in a flux matters most on the side that conducts least.
+			tangents := [2]tangent{samplers[0].tangent(r.r, s.scalars), samplers[1].tangent(r.r, s.scalars)}
+			weaker := tangents[0]
+			if j.sides[0].material != j.sides[1].material && mean(s.termSizes(tangents[1], s.extentAlong)) < mean(s.termSizes(weaker, s.extentAlong)) {
+				weaker = tangents[1]
 			}
+			x.share = j.share * max(j.sides[0].strengths.reach(r.r), j.sides[1].strengths.reach(r.r))
+			r.weighing = s.weigh(weaker, x)
 			for side, t := range tangents {
 				rows := sides[side].Slice(k*j.size(), (k+1)*j.size(), 0, sides[side].Cols)
 				atPoints := rows
@@ -178,6 +187,7 @@ func (s *slab) jointRows(j *joint) (sides [2]linalg.Matrix) {
 				kernel.Sub(right, tangents[1-side].value, t.value)
 				kernel.Mul(right, right, r.weights)
 				kernel.Affine(right, right, 0.5, 0)
+				r.amplify(atPoints)
 				if j.modes.Cols > 0 {
 					linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, j.modes, atPoints, 0, rows)
 				}

@@ -39,18 +39,20 @@ type march struct {
 
 // march solves one slab after another, each to the given goal. It makes each as
 // long as Gauss-Newton and the degree in time can cope with.
-func (s *solver) march(goal float64) (*march, error) {
+func (s *solver) march(whole *slab, goal float64) (*march, error) {
 	m := &march{errors: make([]moments, len(s.Outputs))}
 	clear(s.earlier)
 	start, end := s.domain.Low[s.clock], s.domain.High[s.clock]
 	span, shortened := end-start, 0
+	if !s.linear { // a short slab that proves easy costs less than a long one that fails
+		span /= 8
+	}
 	var current *slab
 	for start < end {
-		var err error
-		if current == nil {
-			if current, err = s.nextSlab(m.last, s.slabEnd(start, span)); err != nil {
-				return nil, err
-			}
+		if current == nil && m.last == nil {
+			current = whole.until(s.slabEnd(start, span))
+		} else if current == nil {
+			current = s.nextSlab(m.last, s.slabEnd(start, span))
 		}
 		o, err := current.adapt(goal)
 		if err != nil {
@@ -58,9 +60,14 @@ func (s *solver) march(goal float64) (*march, error) {
 		}
 		span = current.box.Width(s.clock)
 		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && s.run.Context.Err() == nil
+		for k, v := range o.survey.values {
+			if m.last == nil && o.verdict == tooLong && o.left < 0.3 {
+				s.expected[k] = max(s.expected[k], v.std()/2)
+			}
+		}
 		switch {
 		case o.verdict == tooLong && canShorten && o.left < 0.01:
-			current.shorten()
+			current = current.until(start + span*min(0.5, max(0.125, current.room())))
 			shortened++
 			continue
 		case canShorten && (o.verdict == tooLong || o.verdict == inconsistent && shortened < 8 || o.verdict == undetermined && len(s.Coordinates) == 1 && shortened < 8):
@@ -75,7 +82,7 @@ func (s *solver) march(goal float64) (*march, error) {
 		if start = current.box.High[s.clock]; s.run.Context.Err() != nil || s.work > mostWork {
 			span = end - start // what is left is done crudely, and its error says so
 		} else if shortened == 0 && o.hardest < marchingSteps-1 {
-			span *= current.room()
+			span *= max(1, current.room())
 		}
 		current, shortened = nil, 0
 	}
@@ -99,8 +106,8 @@ func (s *solver) slabEnd(start, span float64) float64 {
 // accept adds a solved slab. Its error is its own, and its response to the error that it started from.
 func (m *march) accept(s *slab) {
 	carried := m.system.response(withRole(handover), func(_ *site, r *row) []float64 {
-		load := make([]float64, len(r.carried))
-		kernel.Mul(load, r.carried, r.weights)
+		load := slices.Clone(r.carried)
+		r.apply(load)
 		return load
 	})
 	for i, e := range s.elements {
@@ -119,52 +126,57 @@ func (m *march) accept(s *slab) {
 	}
 }
 
-// wantsShorter says whether so much of the slab would be split in time that all of it should be.
+// wantsShorter says whether so much of the slab would be split in time that all of
+// it should be. A wide element that is unresolved in space too is first split there.
 func (s *slab) wantsShorter(changes map[*element]change) bool {
+	const wide = 0.2
 	share := 0.0
 	for _, e := range s.elements {
-		if slices.Contains(changes[e].split, s.clock) && e.box.Width(s.clock) == s.box.Width(s.clock) {
+		c := changes[e]
+		if !slices.Contains(c.split, s.clock) || e.box.Width(s.clock) < s.box.Width(s.clock) {
+			continue
+		}
+		if len(c.split) == 1 {
 			share += e.volume
+		} else if e.volume > wide || e.leaning(slices.DeleteFunc(slices.Clone(c.split), func(j int) bool { return j == s.clock })) == 0 {
+			c.degrees[s.clock] = e.degrees[s.clock]
+			changes[e] = change{c.degrees, slices.DeleteFunc(c.split, func(j int) bool { return j == s.clock })}
 		}
 	}
-	return share > 0.2
+	return share > wide
 }
 
-// shorten keeps the first half of the slab, with the solution so far.
-func (s *slab) shorten() {
-	s.box = s.box.Clone()
-	s.box.High[s.clock] = (s.box.Low[s.clock] + s.box.High[s.clock]) / 2
-	var kept []*element
+// until returns a copy of the slab up to a time, with the solution so far.
+func (s *slab) until(end float64) *slab {
+	short := &slab{solver: s.solver, box: s.box.Clone(), before: s.before, materialSizes: s.materialSizes}
+	short.box.High[s.clock] = end
 	for _, old := range s.elements {
 		box := old.box.Clone()
-		if box.High[s.clock] = min(box.High[s.clock], s.box.High[s.clock]); box.Width(s.clock) > 0 {
+		if box.High[s.clock] = min(box.High[s.clock], end); box.Width(s.clock) > 1e-9*old.box.Width(s.clock) || box.Low[s.clock] == s.box.Low[s.clock] {
 			if e := s.newElement(box, old.material, old.degrees); e != nil {
 				s.inherit(e, old, -1)
-				e.lean, kept = old.lean, append(kept, e)
+				e.lean, short.elements = old.lean, append(short.elements, e)
 			}
 		}
 	}
-	s.elements = kept
+	return short
 }
 
-// room returns by what factor the next slab can be longer.
+// room returns by what factor the degrees in time would allow the slab to be longer.
 func (s *slab) room() float64 {
 	factor := 2.0
 	for _, e := range s.elements {
-		if e.box.Width(s.clock) == s.box.Width(s.clock) && countTerms(e.degrees) > s.mostTerms()/2 {
+		if e.box.Width(s.clock) == s.box.Width(s.clock) && countTerms(e.degrees) > s.mostTerms(e)/2 {
 			spare := 1 / (e.need.excess*e.need.axes[s.clock] + 1e-300)
-			factor = min(factor, math.Pow(spare, 1/float64(e.degrees[s.clock])))
+			factor = min(factor, math.Pow(spare, 1/(0.8*float64(e.degrees[s.clock]))))
 		}
 	}
-	return max(1, factor)
+	return factor
 }
 
 // nextSlab returns the slab from the end of the last. It starts with the elements
 // that the last ended with, less what they no longer need, holding still in time.
-func (s *solver) nextSlab(last *slab, end float64) (*slab, error) {
-	if last == nil {
-		return s.firstSlab(end)
-	}
+func (s *solver) nextSlab(last *slab, end float64) *slab {
 	next := &slab{solver: s, box: last.box.Clone(), materialSizes: last.materialSizes}
 	next.box.Low[s.clock], next.box.High[s.clock] = last.box.High[s.clock], end
 	for _, e := range last.elements {
@@ -187,5 +199,5 @@ func (s *solver) nextSlab(last *slab, end float64) (*slab, error) {
 			}
 		}
 	}
-	return next, nil
+	return next
 }

@@ -54,7 +54,7 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 		s.sample(e, e.interior(), func(m *sampler) {
 			for o, r := range residuals {
 				t := m.tangent(r, s.scalars)
-				parts[i].values[o], parts[i].sizes[o] = momentsOf(t.value, m.rule.Weights), e.volume*mean(s.termSizes(t, s.box))
+				parts[i].values[o], parts[i].sizes[o] = momentsOf(t.value, m.rule.Weights), e.volume*mean(s.termSizes(t, s.extentAlong))
 				for k, d := range steps {
 					parts[i].changes[k][o] = momentsOf(t.change(d.elements[i], d.scalars), m.rule.Weights)
 				}

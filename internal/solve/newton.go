@@ -30,7 +30,7 @@ func (s *slab) misfit() misfit {
 				integrals[i][r.index] += kernel.Dot(values, at.rule.Weights)
 				return
 			}
-			if r.weighted(values, values); r.role == observation {
+			if r.weighted(values); r.role == observation {
 				data[i][r.index] += kernel.Dot(values, values)
 			} else {
 				m.elements[i] += kernel.Dot(values, values)
@@ -43,7 +43,7 @@ func (s *slab) misfit() misfit {
 			for _, r := range s.joints[k].rows {
 				jump := sides[0].value(r.r, s.scalars)
 				kernel.Sub(jump, jump, sides[1].value(r.r, s.scalars))
-				r.weighted(jump, jump)
+				r.weighted(jump)
 				jumps[k] += kernel.Dot(jump, jump) / 4 // each side's row misses by half
 			}
 		})
@@ -149,7 +149,9 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 		if !s.afford(d.system) {
 			return d, errTooLarge
 		}
-		d.system.Factor(s.run.Pool)
+		if err := d.system.Factor(s.patience(), s.run.Pool); err != nil {
+			return d, err
+		}
 		d.solution, d.steps = d.system.Solve(), d.steps+1
 		direction := d.system.step(d.solution)
 		if linear {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -47,7 +48,7 @@ func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 	free := freeAxes(box)
 	switch {
 	case len(d.degrees) > mostGridAxes && !d.exact:
-		return s.scatter(e, box, d)
+		return s.strew(e, box, d)
 	case d.exact && !e.cut:
 		most := int(math.Pow(2e5, 1/float64(max(1, len(free)))))
 		counts := d.counts(1.25, 3)
@@ -74,13 +75,48 @@ func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 	if len(free) >= 3 && !d.exact {
 		counts = d.counts(0.7, 2)
 	}
-	rule := s.Materials[e.material].Volume(inner, counts)
+	rule := d.thin(s.Materials[e.material].Volume(inner, counts), len(free))
 	for j, at := range box.Low {
 		if box.Width(j) == 0 && len(rule.Weights) > 0 {
 			kernel.Affine(rule.Points.Col(j), rule.Points.Col(j), 0, at)
 		}
 	}
 	return rule
+}
+
+// surface returns a rule for the curved boundary of an element's material in a box.
+func (s *solver) surface(e *element, box geom.Box, d density) geom.Rule {
+	rule := s.Materials[e.material].Surface(box, d.counts(1, 2))
+	if len(d.degrees) < 3 {
+		return rule
+	}
+	return d.thin(rule, len(d.degrees)) // a curved trace has more freedom than a flat one, but less than the volume
+}
+
+// thin cuts a rule over so many axes down to a few points for each term. The
+// rules of shapes in three dimensions have far more, as integrals need them.
+func (d density) thin(rule geom.Rule, axes int) geom.Rule {
+	pointsPerTerm := 3.5
+	if rule.Normals.Cols > 0 {
+		pointsPerTerm = 1.5
+	}
+	wanted := pointsPerTerm * countTerms(d.degrees) * math.Pow(d.factor, float64(axes))
+	if d.exact || axes < 3 || float64(len(rule.Weights)) <= wanted {
+		return rule
+	}
+	var kept []int
+	for i := range rule.Weights {
+		if _, place := math.Modf(float64(i) * math.Phi); place*float64(len(rule.Weights)) < wanted {
+			kept = append(kept, i)
+		}
+	}
+	return pickKeepingMeasure(rule, kept)
+}
+
+func pickKeepingMeasure(rule geom.Rule, kept []int) geom.Rule {
+	picked := rule.Pick(kept)
+	kernel.Affine(picked.Weights, picked.Weights, kernel.Sum(rule.Weights)/kernel.Sum(picked.Weights), 0)
+	return picked
 }
 
 func ulp(v float64) float64 { return math.Abs(v) * 0x1p-52 }
@@ -98,13 +134,11 @@ func bodyCentred(grid geom.Rule, counts, free []int) geom.Rule {
 			kept = append(kept, i)
 		}
 	}
-	rule := grid.Pick(kept)
-	kernel.Affine(rule.Weights, rule.Weights, kernel.Sum(grid.Weights)/kernel.Sum(rule.Weights), 0)
-	return rule
+	return pickKeepingMeasure(grid, kept)
 }
 
-// scatter covers a box of many dimensions with random points, a few for each term.
-func (s *solver) scatter(e *element, box geom.Box, d density) geom.Rule {
+// strew covers a box of many dimensions with random points, a few for each term.
+func (s *solver) strew(e *element, box geom.Box, d density) geom.Rule {
 	free, dim := freeAxes(box), float64(len(d.degrees))
 	count := 1.2 * countTerms(d.degrees)
 	if len(free) < len(d.degrees) {
@@ -164,6 +198,21 @@ func beyond(rule geom.Rule, box geom.Box) linalg.Matrix {
 	return points
 }
 
+// grazes says whether a rule is a speck on a face of a box. Round-off leaves such
+// specks where a curved surface touches the face, and their normal is not the surface's.
+func grazes(rule geom.Rule, box geom.Box) bool {
+	axes := crossed(rule)
+	if len(axes) != 1 {
+		return false
+	}
+	for j := range box.Low {
+		if low, high := cloud.Range(rule.Points.Col(j)); j != axes[0] && (high > low || len(box.Low) == 2) && high-low < 1e-3*box.Width(j) {
+			return true
+		}
+	}
+	return false
+}
+
 // boundary returns rules for the part of the domain's spatial boundary that an element has in a box.
 func (s *solver) boundary(e *element, box geom.Box, d density) (rules []geom.Rule) {
 	// exposed keeps the points that have no material beyond them.
@@ -186,12 +235,14 @@ func (s *solver) boundary(e *element, box geom.Box, d density) (rules []geom.Rul
 			if end.at == end.limit {
 				rules = append(rules, facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign))
 			} else if s.Materials[0] != nil {
-				rules = append(rules, exposed(facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign)))
+				if face := exposed(facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign)); len(face.Weights) > 0 && !grazes(face, box) {
+					rules = append(rules, face)
+				}
 			}
 		}
 	}
 	if e.cut {
-		rules = append(rules, exposed(s.Materials[e.material].Surface(box, d.counts(1, 2))))
+		rules = append(rules, exposed(s.surface(e, box, d)))
 	}
 	return rules
 }
@@ -244,8 +295,7 @@ func (s *slab) share(rule geom.Rule) float64 {
 	n, share := len(rule.Weights), kernel.Sum(rule.Weights)
 	across, curved := 0.0, false
 	for j := range rule.Points.Cols {
-		column := rule.Points.Col(j)
-		if !slices.ContainsFunc(column, func(v float64) bool { return v != column[0] }) {
+		if isFlat(rule.Points.Col(j)) {
 			continue
 		}
 		share /= s.box.Width(j)

@@ -27,7 +27,7 @@ type row struct {
 	// target is what the residual should equal, or nil for zero, and carried is
 	// the error that an earlier slab left in it.
 	target, carried []float64
-	weights         []float64
+	weighing
 }
 
 type role int

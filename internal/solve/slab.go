@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -22,6 +23,15 @@ type slab struct {
 
 	totalWeights  []float64
 	materialSizes [][]float64 // S, by equation and material
+	hasFallback   bool
+}
+
+// patience returns the context that may end a solve. Until there is a solution to fall back on, none may.
+func (s *slab) patience() context.Context {
+	if s.hasFallback {
+		return s.run.Context
+	}
+	return context.WithoutCancel(s.run.Context)
 }
 
 // A verdict is why work on a slab ended.
@@ -61,9 +71,12 @@ const (
 // It leaves the slab at the best solution that it found.
 func (s *slab) adapt(goal float64) (outcome, error) {
 	var (
-		watch = watch{goal: goal, best: outcome{estimate: estimate{error: math.Inf(1)}}, mark: math.Inf(1)}
+		watch = watch{goal: goal, best: outcome{estimate: estimate{error: math.Inf(1)}}, mark: math.Inf(1), lastLeft: math.Inf(1)}
 		last  = 1.0
 	)
+	if s.before != nil { // these elements served the slab before
+		last = 0
+	}
 	for round := 0; ; round++ {
 		steps := steadySteps
 		if s.clock >= 0 {
@@ -71,13 +84,17 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		}
 		s.layOut(1)
 		d, err := s.descend(max(goal/10, min(last, 1)*1e-4), steps, s.linear)
-		if errors.Is(err, errTooLarge) && round > 0 {
+		now := outcome{descent: d, rounds: round + 1, hardest: max(d.steps, watch.best.hardest)}
+		if err == nil {
+			now.estimate, err = s.estimate(d)
+		}
+		if round > 0 && (errors.Is(err, errTooLarge) || errors.Is(err, s.run.Context.Err()) && err != nil) {
 			return watch.settle(s, exhausted), nil
 		}
 		if err != nil {
 			return outcome{}, err
 		}
-		now := outcome{descent: d, estimate: s.estimate(d), rounds: round + 1, hardest: max(d.steps, watch.best.hardest)}
+		s.hasFallback = true
 		now.noise = s.noise(d, now.estimate)
 		reweighed := s.rescale(now.estimate)
 		reweighed = s.relaxData(d.misfit) || reweighed
@@ -99,7 +116,7 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done bool, err error) {
 	// Digits that noise in the data hides are not worth having.
 	goal := max(w.goal, now.noise.error/10)
-	s.assess(now.descent, 2*now.estimate.error/goal)
+	s.assess(now.descent, func(float64) float64 { return 2 * now.estimate.error / goal })
 	switch {
 	case s.clock >= 0 && now.left > max(0.01, now.estimate.error/3-now.left):
 		return tooLong, true, nil
@@ -126,7 +143,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	if s.clock >= 0 && s.wantsShorter(changes) {
 		return tooLong, true, nil
 	}
-	s.apply(changes)
+	s.apply(changes, len(changes) > 0 && w.suspicions == 0)
 	return exhausted, len(changes) == 0, nil
 }
 
@@ -162,7 +179,7 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	if len(s.Coordinates) > mostGridAxes || s.Parts > 0 {
 		return exhausted, !s.enrich(), nil
 	}
-	s.apply(changes)
+	s.apply(changes, false)
 	return 0, false, nil
 }
 
@@ -202,7 +219,7 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 	}
 	// An estimate near 1 says only that the solution is not resolved.
 	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.estimate.error <= w.goal && now.noise.error == 0 {
-		w.best, w.elements, w.state = now, s.elements, s.state()
+		w.best, w.elements, w.state = now, slices.Clone(s.elements), s.state()
 	}
 	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
 	s.report(s, w.best.total())

@@ -19,6 +19,7 @@ import (
 
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -50,6 +51,8 @@ type solver struct {
 	// orders holds the highest derivative of each field along each axis in the equations.
 	orders       [][]int
 	firstDegrees []int
+	modeDegree   int
+	modeTerms    []poly.Term // those of a weighing
 	fluxes       []*problem.Residual
 	// values are the fields themselves. measured are the outputs and then any
 	// fields that are not among them, and fieldOf says where each field is.
@@ -69,7 +72,7 @@ type solver struct {
 	// expected is a guess at their standard deviations over all slabs. Without it, a
 	// solution that starts from rest would be held to its tiny size at the start.
 	expected []float64
-	work    float64
+	work     float64
 
 	bases       basisCache
 	derivatives sync.Map
@@ -79,10 +82,7 @@ type solver struct {
 // its error says otherwise. Its errors are faults of the problem.
 func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error) {
 	s := newSolver(run, p, settings)
-	whole, err := s.firstSlab(s.domain.High[max(0, s.clock)])
-	if err == nil {
-		err = whole.checkPlaces()
-	}
+	whole, err := s.firstSlab()
 	if err != nil {
 		return Result{}, explain(err)
 	}
@@ -90,7 +90,7 @@ func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error)
 	if s.clock < 0 {
 		result, err = s.solveAtOnce(whole)
 	} else {
-		result, err = s.solveInSlabs()
+		result, err = s.solveInSlabs(whole)
 	}
 	return result, explain(err)
 }
@@ -120,10 +120,10 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 
 // solveInSlabs marches, and does so again to a tighter goal if the errors of the
 // slabs grew or added up to more than the tolerance.
-func (s *solver) solveInSlabs() (best Result, err error) {
+func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 	best.Error = math.Inf(1)
 	for goal := s.Tolerance / 3; ; {
-		m, err := s.march(goal)
+		m, err := s.march(whole, goal)
 		if err != nil {
 			return Result{}, err
 		}
@@ -134,6 +134,7 @@ func (s *solver) solveInSlabs() (best Result, err error) {
 		for k, e := range m.errors {
 			errs[k] = e.rms()
 		}
+		clear(s.expected)
 		clear(m.survey.values) // the last slab is among the earlier ones now
 		result, err := m.last.result(m.elements, m.outcome, errs, 0)
 		if err != nil {
@@ -142,6 +143,9 @@ func (s *solver) solveInSlabs() (best Result, err error) {
 		improved := result.Error < best.Error/2 || best.Error > 0.1
 		if result.Error < best.Error || best.Model == nil {
 			best = result
+		}
+		for o, m := range s.earlier {
+			s.expected[o] = m.std()
 		}
 		const leastGoal = 1e-13
 		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.run.Context.Err() != nil || s.work > mostWork/3 {
@@ -188,8 +192,10 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 		s.orders, s.values = append(s.orders, make([]int, dim)), append(s.values, s.derivative(field, make([]int, dim)))
 		s.fieldOf, s.measured = append(s.fieldOf, len(s.measured)), append(s.measured, s.values[field])
 	}
-	s.earlier = make([]moments, len(s.measured))
+	s.earlier, s.expected = make([]moments, len(s.measured)), make([]float64, len(s.measured))
 	s.firstDegrees = slices.Repeat([]int{[]int{10, 6, 4, 3, 1}[min(dim, 5)-1]}, dim)
+	s.modeDegree = []int{6, 3, 2, 1}[min(dim, 4)-1]
+	s.modeTerms = poly.TotalDegree(dim, s.modeDegree)
 	highest := make([]int, dim)
 	for _, r := range p.Equations {
 		for _, slot := range r.Slots {

@@ -13,12 +13,9 @@ import (
 // smoothingWeight is that of the rows that keep a start flat, beside its conditions.
 const smoothingWeight = 0.01
 
-// firstSlab returns a slab from the start of the domain, with a first solution and first scales.
-func (s *solver) firstSlab(end float64) (*slab, error) {
+// firstSlab returns a slab of the whole domain, with a first solution and first scales.
+func (s *solver) firstSlab() (*slab, error) {
 	first := &slab{solver: s, box: s.domain.Clone()}
-	if s.clock >= 0 {
-		first.box.High[s.clock] = end
-	}
 	for material := range s.Materials {
 		if s.Parts > 0 {
 			first.elements = append(first.elements, first.evenly(first.box, material, s.Parts)...)
@@ -30,7 +27,11 @@ func (s *solver) firstSlab(end float64) (*slab, error) {
 		s.scalars[k] = p.Start
 	}
 	first.layOut(1)
-	if !s.linear {
+	if err := first.checkPlaces(); err != nil {
+		return nil, err
+	}
+	first.findBalance()
+	if !s.linear || s.clock >= 0 {
 		if err := first.start(); err != nil {
 			return nil, err
 		}
@@ -69,7 +70,7 @@ func (s *slab) alongFeatures(e *element) []*element {
 		pieces = append(slices.Delete(pieces, i, i+1), s.divide(piece, piece, change{piece.degrees, []int{axis}}, 0)...)
 	}
 	for _, piece := range pieces {
-		piece.lean = make([]int, len(piece.lean))
+		piece.parent = nil
 	}
 	return pieces
 }
@@ -77,10 +78,39 @@ func (s *slab) alongFeatures(e *element) []*element {
 // start sets each field to its guess or, without one, to the flattest function
 // that suits the linear conditions and the observations.
 func (s *slab) start() error {
+	// A march must resolve its initial values first, or it would blame the span of time.
+	const mostRounds, resolved = 10, 1e-5
+	for round := 0; ; round++ {
+		d, err := s.flatten()
+		done := err != nil || s.clock < 0 || round == mostRounds || s.run.Context.Err() != nil
+		if !done {
+			goal := max(resolved, s.Tolerance)
+			s.assess(d, func(foretold float64) float64 {
+				done = foretold < goal
+				return foretold / goal
+			})
+		}
+		if !done {
+			for _, e := range s.elements {
+				e.need.axes[s.clock] = 0
+			}
+			s.apply(s.changes(), false)
+		}
+		s.materialSizes = nil
+		if s.layOut(1); done {
+			return err
+		}
+		s.findBalance()
+	}
+}
+
+// flatten solves for the start on the present elements. It leaves their rows changed.
+func (s *slab) flatten() (descent, error) {
 	guessed := func(slot problem.Slot) bool { return s.Guesses[slot.Field] != nil }
 	for _, e := range s.elements {
 		inside := e.sites[0]
 		inside.rows = nil
+		clear(e.c)
 		for field, guess := range s.Guesses {
 			if guess == nil {
 				inside.rows = append(inside.rows, s.flatteningRows(field)...)
@@ -92,12 +122,13 @@ func (s *slab) start() error {
 				inside.rows, fault = append(inside.rows, &row{r: s.values[field], role: condition, target: slices.Clone(t.value)}), t.fault()
 			})
 			if fault != nil {
-				return fault
+				return descent{}, fault
 			}
 		}
 		e.sites = append(e.sites[:1], slices.DeleteFunc(e.sites[1:], func(at *site) bool {
 			r := at.rows[0]
-			return r.role == integrand || !r.r.Linear || len(r.r.Scalars) > 0 || slices.ContainsFunc(r.r.Slots, guessed)
+			later := s.clock >= 0 && r.role == condition && !isInitial(s.Conditions[r.index], s.clock)
+			return later || r.role == integrand || !r.r.Linear || len(r.r.Scalars) > 0 || slices.ContainsFunc(r.r.Slots, guessed)
 		})...)
 	}
 	for _, j := range s.joints {
@@ -106,10 +137,13 @@ func (s *slab) start() error {
 			j.rows = append(j.rows, &row{r: r})
 		}
 	}
-	_, err := s.descend(0, 1, true)
-	s.materialSizes = nil
-	s.layOut(1)
-	return err
+	return s.descend(0, 1, true)
+}
+
+// isInitial says whether a condition gives values at the start of a march.
+func isInitial(c problem.Condition, clock int) bool {
+	_, fixed := c.Place.At[clock]
+	return fixed && !slices.ContainsFunc(c.Residual.Slots, func(slot problem.Slot) bool { return slot.Orders[clock] > 0 })
 }
 
 func (s *slab) flatteningRows(field int) (rows []*row) {
@@ -118,10 +152,12 @@ func (s *slab) flatteningRows(field int) (rows []*row) {
 		orders[j] = 1
 		flat := &row{r: s.derivative(field, orders), role: smoothing}
 		// Above all, a start holds still in time.
-		if coordinate.Role == problem.Time && len(s.Data) == 0 {
+		if j == s.clock || coordinate.Role == problem.Time && len(s.Data) == 0 {
 			flat.role = condition
 		}
-		rows = append(rows, flat)
+		if s.clock < 0 || j == s.clock {
+			rows = append(rows, flat)
+		}
 	}
 	return rows
 }
@@ -156,17 +192,16 @@ func (s *slab) findBalance() {
 			sizes.given = max(sizes.given, mean(size))
 			for k, slot := range r.r.Slots {
 				kernel.AbsDiff(size, t.partials.Col(k), 0)
-				sizes.fields[slot.Field] = max(sizes.fields[slot.Field], mean(size)*s.slotSize(slot.Field, slot.Orders, s.box))
+				sizes.fields[slot.Field] = max(sizes.fields[slot.Field], mean(size)*s.slotSize(slot, s.extentAlong))
 			}
 		})
 	}
 	// A field's start tells its size. The others follow from those known, in turn.
-	clear(s.balance)
-	if !s.linear {
-		for field, m := range s.survey(s.values).values {
-			if s.balance[field] = m.rms(); m.rms() < 1e-100 {
-				s.balance[field] = 0
-			}
+	for field, m := range s.survey(s.values).values {
+		if isZero := m.rms() <= 1e-9*s.balance[field]; isZero {
+			s.balance[field] = 0
+		} else {
+			s.balance[field] = m.rms()
 		}
 	}
 	for range s.Fields {

@@ -168,6 +168,7 @@ func (sys *system) response(wanted func(*row) bool, load func(*site, *row) []flo
 		gradient := make([]float64, len(e.c))
 		s.eachRow(e, wanted, func(at *site, r *row, m *sampler) {
 			weights := load(at, r)
+			r.amplify(linalg.View(m.N, 1, weights))
 			kernel.Mul(weights, weights, r.weights)
 			m.tangent(r.r, s.scalars).pull(gradient, sys.Block(x, sys.scalarBlock()), weights)
 		})

@@ -2,27 +2,74 @@ package solve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
 )
 
 // Rows are weighted so that a weighted residual stands for the RMS error that it
-// causes, in units of the fields' scales. A residual causes error in two ways.
+// causes, in units of the fields' scales. Let S(ℓ) be the size of a residual's terms
+// for a field that varies by its scale over a length ℓ. There are two effects.
 //
-// Locally, it bends the element's polynomial by residual/S(h), where S(h) is the
-// size of the residual's terms for a field that varies by its scale over the
-// element. That error fills the element's share V of the slab, so it counts √V.
+// Locally, a residual of wavelength ℓ bends the solution by residual/S(ℓ), over
+// the element's share V of the slab. So ripples count far less than a smooth residual.
 //
-// Globally, it is a source whose effect spreads over the slab: residual/S(L) for
-// the slab's extent L, times the share of the slab that the rows cover.
+// Globally, a residual's mean is a source that is felt across the slab, of extent
+// L. It counts 1/S(L) times the share that the rows cover, and each higher moment
+// h/L times less. Without this, least squares could hide a net source in a tiny
+// element, and converge to the solution of another problem.
 //
-// The weight is the larger. Without the second, least squares could hide a net
-// source in a tiny element, and converge to the solution of another problem.
+// So each point is weighted as a ripple, and then the few smoothest modes of the
+// residual are amplified to the larger of their two effects. Much as in a Galerkin
+// method, an element that is not resolved then does little harm to the others.
 
-// wavesPerBox is how many lengths of variation fit in a box.
-const wavesPerBox = 4
+// A weighing is the linear map from a residual's values to its weighted rows:
+// each times its weight, and then each of some orthonormal modes times 1 + its boost.
+type weighing struct {
+	weights []float64
+	modes   linalg.Matrix
+	boosts  []float64
+}
+
+// amplify applies the boosts to the columns of m. The map is symmetric.
+func (w *weighing) amplify(m linalg.Matrix) {
+	if len(w.boosts) == 0 || m.Cols == 0 {
+		return
+	}
+	parts := linalg.New(len(w.boosts), m.Cols)
+	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, w.modes, m, 0, parts)
+	for j := range parts.Cols {
+		kernel.Mul(parts.Col(j), parts.Col(j), w.boosts)
+	}
+	linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, w.modes, parts, 1, m)
+}
+
+// apply weighs some values in place.
+func (w *weighing) apply(values []float64) {
+	kernel.Mul(values, values, w.weights)
+	w.amplify(linalg.View(len(values), 1, values))
+}
+
+// An extent is where rows apply: in an element of these widths and degrees, that
+// has a share volume of the slab. Their mean is a source of strength share.
+type extent struct {
+	widths        []float64
+	degrees       []int
+	volume, share float64
+}
+
+func (e *element) extent(share float64) extent {
+	widths := make([]float64, len(e.degrees))
+	kernel.Sub(widths, e.box.High, e.box.Low)
+	return extent{widths, e.degrees, e.volume, share}
+}
+
+// waves returns how many lengths of variation a polynomial of this degree has in its box.
+func waves(degree int) float64 { return 2 + 2*float64(degree) }
 
 // rootShares returns the roots of a rule's weights, scaled so that their squares sum to 1.
 func rootShares(rule geom.Rule) []float64 {
@@ -33,28 +80,35 @@ func rootShares(rule geom.Rule) []float64 {
 	return roots
 }
 
-// slotSize returns how large a slot is for a field that varies by its scale over a box.
-func (s *solver) slotSize(field int, orders []int, box geom.Box) float64 {
-	size := s.scales[field]
-	for j, order := range orders {
+// slotSize returns how large a slot is for a field that varies by its scale over given lengths.
+func (s *solver) slotSize(slot problem.Slot, length func(axis int) float64) float64 {
+	size := s.scales[slot.Field]
+	for j, order := range slot.Orders {
 		for range order {
-			size *= wavesPerBox / box.Width(j)
+			size /= length(j)
 		}
 	}
 	return size
 }
 
-// termSizes returns S at each point, for a box.
-func (s *solver) termSizes(t tangent, box geom.Box) []float64 {
+// extentAlong returns L, the length of the smoothest variation across the slab.
+func (s *slab) extentAlong(axis int) float64 { return s.box.Width(axis) / waves(1) }
+
+// argumentSize returns the size of the slot or scalar that a residual's k-th partial derivative is in.
+func (s *solver) argumentSize(r *problem.Residual, k int, length func(axis int) float64) float64 {
+	if k < len(r.Slots) {
+		return s.slotSize(r.Slots[k], length)
+	}
+	return s.scalarScale(r.Scalars[k-len(r.Slots)])
+}
+
+// termSizes returns S at each point.
+func (s *solver) termSizes(t tangent, length func(axis int) float64) []float64 {
 	sizes, size := t.New(), t.New()
 	clear(sizes)
 	for k := range t.partials.Cols {
 		kernel.AbsDiff(size, t.partials.Col(k), 0)
-		if slots := len(t.r.Slots); k < slots {
-			kernel.Axpy(sizes, s.slotSize(t.r.Slots[k].Field, t.r.Slots[k].Orders, box), size)
-		} else {
-			kernel.Axpy(sizes, s.scalarScale(t.r.Scalars[k-slots]), size)
-		}
+		kernel.Axpy(sizes, s.argumentSize(t.r, k, length), size)
 	}
 	// Where all terms vanish, the weight must stay finite.
 	floor := mean(sizes) / 20
@@ -68,31 +122,96 @@ func (s *solver) termSizes(t tangent, box geom.Box) []float64 {
 
 func mean(values []float64) float64 { return kernel.Sum(values) / float64(len(values)) }
 
-// weigh returns the weights of a residual, for rows that have the given local and global effect.
-func (s *slab) weigh(t tangent, volume, share float64) []float64 {
-	weights, local, global := rootShares(t.rule), s.termSizes(t, t.box), s.termSizes(t, s.box)
-	root := math.Sqrt(volume)
-	for i := range weights {
-		weights[i] *= max(root/local[i], share/global[i])
+// weigh returns the weighing of a residual.
+func (s *slab) weigh(t tangent, x extent) weighing {
+	ripple := func(j int) float64 { return x.widths[j] / waves(min(x.degrees[j]/2, s.modeDegree)+1) }
+	roots, sizes, local := rootShares(t.rule), s.termSizes(t, ripple), math.Sqrt(x.volume)
+	w := weighing{weights: make([]float64, t.N)}
+	kernel.Div(w.weights, roots, sizes)
+	kernel.Affine(w.weights, w.weights, local, 0)
+
+	means, size := make([]float64, t.partials.Cols), t.New()
+	for k := range means {
+		kernel.AbsDiff(size, t.partials.Col(k), 0)
+		means[k] = mean(size)
 	}
-	return weights
+	meanSize := func(length func(int) float64) (sum float64) {
+		for k, m := range means {
+			sum += m * s.argumentSize(t.r, k, length)
+		}
+		return sum + 1e-300
+	}
+	// A mode picks out a moment of the residual itself, so it undoes the weights.
+	kernel.Mul(roots, roots, sizes)
+	terms := s.smoothTerms(t.rule, x.degrees)
+	w.modes = linalg.New(t.N, len(terms))
+	for _, term := range terms {
+		smooth, moment := waves(1+term.Degree()), x.share
+		for j, power := range term {
+			moment *= math.Pow(1.5*x.widths[j]/s.box.Width(j), float64(power)) / math.Gamma(float64(power+1))
+		}
+		effect := max(local/meanSize(func(j int) float64 { return x.widths[j] / smooth }), moment/meanSize(s.extentAlong))
+		if boost := effect*meanSize(ripple)/local - 1; w.addMode(t, x, roots, term) {
+			w.boosts = append(w.boosts, max(0, boost))
+		}
+	}
+	w.modes = w.modes.Columns(0, len(w.boosts))
+	return w
 }
 
-// weighRow sets the weights of one of an element's rows.
+// smoothTerms returns the terms of the modes that are amplified, in the axes that a rule extends along.
+func (s *solver) smoothTerms(rule geom.Rule, degrees []int) []poly.Term {
+	return slices.DeleteFunc(slices.Clone(s.modeTerms), func(term poly.Term) bool {
+		for j, power := range term {
+			if column := rule.Points.Col(j); power > 0 && (2*power > degrees[j] || column[0] == column[len(column)-1] && isFlat(column)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func isFlat(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != values[0] })
+}
+
+// addMode makes the next mode from factor times a monomial, unless that depends on those before.
+func (w *weighing) addMode(t tangent, x extent, factor []float64, term poly.Term) bool {
+	count := len(w.boosts)
+	mode, z := w.modes.Col(count), t.New()
+	kernel.Affine(mode, factor, 1/factor[0], 0)
+	for j, power := range term {
+		for range power {
+			kernel.Affine(z, t.rule.Points.Col(j), 1, -t.rule.Points.At(t.N/2, j))
+			kernel.Affine(z, z, 1/x.widths[j], 0)
+			kernel.Mul(mode, mode, z)
+		}
+	}
+	before, parts := kernel.Dot(mode, mode), t.Floats(count)
+	for range 2 {
+		linalg.Gemv(linalg.Transposed, 1, w.modes.Columns(0, count), mode, 0, parts)
+		linalg.Gemv(linalg.Plain, -1, w.modes.Columns(0, count), parts, 1, mode)
+	}
+	after := kernel.Dot(mode, mode)
+	kernel.Affine(mode, mode, 1/math.Sqrt(after), 0)
+	return after > 1e-10*before
+}
+
+// weighRow sets the weighing of one of an element's rows.
 func (s *slab) weighRow(at *site, r *row, t tangent) {
 	switch r.role {
 	case equation:
-		r.weights = s.weigh(t, t.volume, at.share*s.contrast(r.index, t.material))
+		r.weighing = s.weigh(t, t.extent(at.share*s.contrast(r.index, t.material)))
 		t.strengths.add(s, t, r.index)
 	case handover:
-		r.weights = s.weigh(t, t.volume, at.share*t.strengths.reach(r.r))
+		r.weighing = s.weigh(t, t.extent(at.share*t.strengths.reach(r.r)))
 	case observation:
-		r.weights = make([]float64, t.N)
-		kernel.Affine(r.weights, r.weights, 0, s.dataWeight*math.Sqrt(at.rule.Weights[0])/s.dataScales[r.index])
+		r.weights = slices.Repeat([]float64{s.dataWeight * math.Sqrt(at.rule.Weights[0]) / s.dataScales[r.index]}, t.N)
 	case smoothing:
-		r.weights = s.weigh(t, t.volume*smoothingWeight*smoothingWeight, 0)
+		r.weighing = s.weigh(t, t.extent(0))
+		kernel.Affine(r.weights, r.weights, smoothingWeight, 0)
 	default:
-		r.weights = s.weigh(t, t.volume, at.share)
+		r.weighing = s.weigh(t, t.extent(at.share))
 	}
 }
 
@@ -145,11 +264,11 @@ func (s *solver) newStrengths() strengths {
 }
 
 func (st *strengths) add(s *slab, t tangent, equation int) {
-	st.sizes[equation] = mean(s.termSizes(t, s.box))
+	st.sizes[equation] = mean(s.termSizes(t, s.extentAlong))
 	size := t.New()
 	for k, slot := range t.r.Slots {
 		kernel.AbsDiff(size, t.partials.Col(k), 0)
-		share := mean(size) * s.slotSize(slot.Field, slot.Orders, s.box) / st.sizes[equation]
+		share := mean(size) * s.slotSize(slot, s.extentAlong) / st.sizes[equation]
 		for j, order := range slot.Orders {
 			st.shares[slot.Field][j][order] = max(st.shares[slot.Field][j][order], share)
 		}

@@ -1,0 +1,157 @@
+package neural
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/problem"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// A term of the loss is the mean square of a residual over a place, in units of
+// the size of the residual's terms.
+type term struct {
+	*probe
+	// sample returns about n points of the place, and any targets there.
+	sample func(n int) (geom.Rule, []float64)
+	// share is its part of the rows, or 0 if its points are given. weight multiplies the rows.
+	share, weight float64
+}
+
+const (
+	// conditionShare is the rows of all conditions, beside those of all equations.
+	conditionShare = 0.3
+	// A term has at least leastRows, and at most mostGiven of points that are given.
+	leastRows, mostGiven = 32, 4096
+	// oversampling is how many points are looked at for each that is kept.
+	oversampling = 6
+	// lengthsPerBox is how many lengths of variation a field is taken to have along an axis.
+	lengthsPerBox = 4
+	// dataWeight is small so that noise in observations hardly bends the equations.
+	dataWeight = 0.1
+)
+
+// lossTerms returns the residual loss of the problem.
+func (s *solver) lossTerms() (terms []term) {
+	dim := len(s.Coordinates)
+	for _, r := range s.Equations {
+		sample := func(n int) (geom.Rule, []float64) { return s.points.inside(n), nil }
+		terms = append(terms, term{probe: newProbe(r, dim), sample: sample, share: 1 / float64(len(s.Equations)), weight: 1})
+	}
+	for _, c := range s.Conditions {
+		sample := func(n int) (geom.Rule, []float64) { return s.points.at(c.Place, n), nil }
+		terms = append(terms, term{probe: newProbe(c.Residual, dim), sample: sample, share: conditionShare / float64(len(s.Conditions)), weight: 1})
+	}
+	for _, r := range s.Totals {
+		terms = append(terms, fixedTerm(r, linalg.New(1, dim), nil, 1))
+	}
+	for _, data := range s.Data {
+		terms = append(terms, fixedTerm(s.Outputs[data.Output].Value, data.Points, data.Values, dataWeight))
+	}
+	return terms
+}
+
+func fixedTerm(r *problem.Residual, points linalg.Matrix, targets []float64, weight float64) term {
+	rule := geom.Rule{Points: points, Weights: slices.Repeat([]float64{1}, points.Rows)}
+	return term{probe: newProbe(r, points.Cols), sample: func(int) (geom.Rule, []float64) { return rule, targets }, weight: weight}
+}
+
+// guessTerms returns the loss whose minimum is the problem's guess, or nil if it has none.
+func (s *solver) guessTerms() (terms []term) {
+	for field, guess := range s.Guesses {
+		if guess == nil {
+			continue
+		}
+		rule := s.points.inside(leastBudget)
+		targets := make([]float64, len(rule.Weights))
+		guess.Eval(new(jet.Arena), problem.Arguments{Points: rule.Points}, targets, linalg.Matrix{})
+		terms = append(terms, fixedTerm(s.Derivative(field, make([]int, len(s.Coordinates))), rule.Points, targets, 1))
+	}
+	return terms
+}
+
+// draw gives the rows new points, about n for the equations.
+func (s *solver) draw(terms []term, n int) error {
+	s.rows.blocks, s.rows.count = nil, 0
+	for _, t := range terms {
+		wanted := mostGiven
+		if t.share > 0 {
+			wanted = max(leastRows, int(t.share*float64(n)))
+		}
+		if err := s.addRows(t, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addRows spreads half of a term's rows evenly, and puts half where the residual is large.
+func (s *solver) addRows(t term, wanted int) error {
+	rule, targets := t.sample(oversampling * wanted)
+	if len(rule.Weights) == 0 {
+		return nil
+	}
+	misses, sizes, err := s.survey(t.probe, rule, targets)
+	if err != nil {
+		return err
+	}
+	shares := slices.Clone(rule.Weights)
+	kernel.Affine(shares, shares, 1/kernel.Sum(shares), 0)
+	miss := cmp.Or(kernel.Dot(shares, misses), 1)
+	size := cmp.Or(kernel.Dot(shares, sizes), miss)
+	if len(shares) > wanted {
+		var chosen []int
+		kernel.Affine(misses, misses, 1/miss, 1)
+		chosen, shares = s.points.choose(shares, misses, wanted)
+		if rule = rule.Pick(chosen); targets != nil {
+			targets = train.PickRows(linalg.View(len(targets), 1, targets), chosen).Data
+		}
+	}
+	for i, share := range shares {
+		shares[i] = t.weight * math.Sqrt(share) / size
+	}
+	rule.Weights = shares
+	s.rows.blocks = append(s.rows.blocks, t.blocks(rule, targets, s.rows.count)...)
+	s.rows.count += len(shares)
+	return nil
+}
+
+// survey returns a residual's magnitude at each point, and the size of its terms there.
+func (s *solver) survey(p *probe, rule geom.Rule, targets []float64) (misses, sizes []float64, err error) {
+	misses, sizes = make([]float64, len(rule.Weights)), make([]float64, len(rule.Weights))
+	typical := s.typicalSizes(p.Residual)
+	eachBlock(s.run.Pool, p.blocks(rule, targets, 0), func(_ int, b jet.Batch, k block) {
+		t := s.evaluate(b, k, s.parameters, true)
+		kernel.AbsDiff(k.own(misses), t.values, 0)
+		for i, size := range typical {
+			kernel.AbsDiff(t.values, t.partials.Col(i), 0)
+			kernel.Axpy(k.own(sizes), size, t.values)
+		}
+	})
+	for i := range misses {
+		if !(misses[i]+sizes[i] < math.Inf(1)) {
+			return nil, nil, p.NotFinite(train.PickRows(rule.Points, []int{i}).Data)
+		}
+	}
+	return misses, sizes, nil
+}
+
+// typicalSizes returns how much each of a residual's slots and scalars may be expected to vary.
+func (s *solver) typicalSizes(r *problem.Residual) (sizes []float64) {
+	for _, slot := range r.Slots {
+		size := s.fields[slot.Field].Unit
+		for _, axis := range axesOf(slot) {
+			size *= lengthsPerBox / s.points.box.Width(axis)
+		}
+		sizes = append(sizes, size)
+	}
+	for _, scalar := range r.Scalars {
+		sizes = append(sizes, s.units[scalar])
+	}
+	return sizes
+}
