@@ -21,6 +21,14 @@ var (
 	}
 	argumentName = regexp.MustCompile(`[A-Z]+`)
 
+	completeColumns cobra.CompletionFunc = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		earlier := typed[:strings.LastIndexByte(typed, ',')+1]
+		for _, column := range quickColumns(args) {
+			names = append(names, earlier+column.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+
 	// flagCompletions goes by a flag's name, after its command's if that matters.
 	flagCompletions = map[string]cobra.CompletionFunc{
 		"fit output":     modelFiles,
@@ -38,7 +46,7 @@ var (
 		"model":       words("pounet", "mlp", "resnet"),
 		"optimizer":   words("auto", "lsgd", "two-phase", "adam"),
 		"partition":   words("auto", "rbf", "resnet"),
-		"to":          words("c", "fortran", "go", "python", "vtk"),
+		"to":          words("c", "fortran", "go", "python", "vtk", "vtu"),
 	}
 )
 
@@ -78,25 +86,19 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeColumns offers the names in the table that is the first argument, if
+// quickColumns returns the columns of the table that is the first argument, if
 // that can be read while the user waits.
-func completeColumns(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func quickColumns(args []string) []table.Column {
 	const quickSize = 1 << 24
-	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	if len(args) == 0 || args[0] == standardStream {
-		return nil, directive
+		return nil
 	}
 	if info, err := os.Stat(args[0]); err != nil || !info.Mode().IsRegular() || info.Size() > quickSize {
-		return nil, directive
+		return nil
 	}
 	t, err := table.ReadFile(args[0], table.Options{})
 	if err != nil {
-		return nil, directive
+		return nil
 	}
-	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
-	var names []string
-	for _, column := range t.Columns {
-		names = append(names, earlier+column.Name)
-	}
-	return names, directive
+	return t.Columns
 }

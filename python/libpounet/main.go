@@ -14,12 +14,14 @@ import "C"
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"runtime/cgo"
 	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/pounet/pounet"
+	"github.com/pounet/pounet/internal/atomicfile"
 )
 
 func main() {}
@@ -113,6 +115,27 @@ func pounet_load(path *C.char) *C.char {
 //export pounet_save
 func pounet_save(model C.uintptr_t, path *C.char) *C.char {
 	return answer(func() (any, error) { return nil, lookUp[*pounet.Model](model).Save(C.GoString(path)) })
+}
+
+//export pounet_export
+func pounet_export(model C.uintptr_t, path, options *C.char) *C.char {
+	return convert((*pounet.Model).Export, model, path, options)
+}
+
+//export pounet_report
+func pounet_report(model C.uintptr_t, path, options *C.char) *C.char {
+	return convert((*pounet.Model).Report, model, path, options)
+}
+
+// convert writes a file with one of a model's methods.
+func convert[Options any](method func(*pounet.Model, io.Writer, Options) error, model C.uintptr_t, path, text *C.char) *C.char {
+	return answer(func() (any, error) {
+		var options Options
+		if err := decodeOptions(&options, C.GoString(text)); err != nil {
+			return nil, err
+		}
+		return nil, atomicfile.Write(C.GoString(path), func(w io.Writer) error { return method(lookUp[*pounet.Model](model), w, options) })
+	})
 }
 
 //export pounet_read

@@ -79,6 +79,14 @@ func (r request) prepareSolve(values []float64) (_ training, err error) {
 	}, setFields(&options, r.Options, "option")
 }
 
+func decodeOptions(target any, text string) error {
+	var values map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &values); err != nil {
+		return err
+	}
+	return setFields(target, values, "option")
+}
+
 // setFields sets the fields of a struct by their Python names, as time_limit for
 // TimeLimit, so that a new option needs no code here. A duration is in seconds.
 func setFields(target any, values map[string]json.RawMessage, noun string) error {

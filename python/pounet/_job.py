@@ -1,8 +1,6 @@
 """Running a fit or a solve in Go, while Python shows progress and takes Ctrl-C."""
 
 import contextlib
-import json
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +10,7 @@ import numpy as np
 
 from ._arrays import Column, Floats, address
 from ._errors import AccuracyWarning, InputError, InternalError
-from ._library import library
+from ._library import encode_json, library
 from ._model import Model
 from ._types import Progress
 
@@ -47,26 +45,12 @@ class Request:
 
     def start(self) -> int:
         """Start the job, and return its handle."""
-        text = json.dumps(_plain(self.fields, "request")).encode()
         values = np.concatenate(self._values)
-        return int(library.call("start", text, address(values), values.size))
-
-
-def _plain(value: object, name: str) -> object:
-    """Return a value as JSON can hold it, or say what is wrong with it."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item, key) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item, name) for item in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, float) and not np.isfinite(value):
-        raise InputError(f"{name} must be finite, not {value}")
-    if not isinstance(value, str | int | float | None):
-        raise TypeError(f"{name} cannot be a {type(value).__name__}")
-    return value
+        return int(
+            library.call(
+                "start", encode_json(self.fields), address(values), values.size
+            )
+        )
 
 
 def run(request: Request, progress: bool | Listener | None) -> Model:

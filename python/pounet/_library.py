@@ -5,9 +5,12 @@ import enum
 import json
 import os
 import sys
+from collections.abc import Mapping
 from ctypes import c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ._errors import InputError, InternalError
 
@@ -16,12 +19,14 @@ _ARRAY = [c_void_p, c_size_t]
 _PARAMETERS: dict[str, list[Any]] = {
     "cancel": [_HANDLE],
     "evaluate": [_HANDLE, c_int, *_ARRAY, *_ARRAY],
+    "export": [_HANDLE, c_char_p, c_char_p],
     "free": [c_void_p],
     "info": [_HANDLE],
     "load": [c_char_p],
     "outside": [_HANDLE, *_ARRAY],
     "read": [c_char_p, c_size_t],
     "release": [_HANDLE],
+    "report": [_HANDLE, c_char_p, c_char_p],
     "save": [_HANDLE, c_char_p],
     "start": [c_char_p, *_ARRAY],
     "wait": [_HANDLE, c_int],
@@ -96,6 +101,28 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise InputError(f"the path {path!r} has a zero byte")
     return encoded
+
+
+def encode_json(fields: Mapping[str, object]) -> bytes:
+    """Return options or a request as a C string."""
+    return json.dumps(_plain(fields, "")).encode()
+
+
+def _plain(value: object, name: str) -> object:
+    """Return a value as JSON can hold it, or say what is wrong with it."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, name) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, float) and not np.isfinite(value):
+        raise InputError(f"{name} must be finite, not {value}")
+    if not isinstance(value, str | int | float | None):
+        raise TypeError(f"{name} cannot be a {type(value).__name__}")
+    return value
 
 
 library = _Library()

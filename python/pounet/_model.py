@@ -2,14 +2,16 @@
 
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats, Table, address, points
 from ._errors import InputError
-from ._library import Quantity, encode_path, library
+from ._library import Quantity, encode_json, encode_path, library
 from ._types import Info
 
 
@@ -74,6 +76,24 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, whole or not at all. The command and Go read it too."""
         library.call("save", self._handle, encode_path(path))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        to: Literal["c", "fortran", "go", "python", "vtk", "vtu"],
+        *,
+        name: str | None = None,
+        at: Mapping[str, float] | None = None,
+        cells: int | None = None,
+    ) -> None:
+        """Write the model as source code or as a mesh, as ``pounet export`` does."""
+        options = encode_json({"to": to, "name": name, "at": at, "cells": cells})
+        library.call("export", self._handle, encode_path(path), options)
+
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write a page about the model to an .html file, or its main picture to .png or .svg."""
+        options = encode_json({"format": Path(path).suffix[1:].lower(), "title": title})
+        library.call("report", self._handle, encode_path(path), options)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         return _from_bytes, (library.call("write", self._handle).encode(),)

@@ -51,6 +51,7 @@ class Info(TypedDict):
     standard_errors: NotRequired[dict[str, float]]
     numbers: NotRequired[dict[str, float]]
     notes: NotRequired[list[str]]
+    solution: NotRequired[bool]
     status: Literal["done", "tolerance missed", "out of time", "unfinished"]
     tolerance: float
     relative: bool

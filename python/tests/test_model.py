@@ -128,6 +128,21 @@ def test_files_and_pickles_keep_every_bit(
         assert twin.info == model.info
 
 
+def test_export(model: pounet.Model, tmp_path: Path) -> None:
+    path = tmp_path / "lift.c"
+    model.export(path, "c", name="lift")
+    with pytest.raises(pounet.InputError, match="for a mesh"):
+        model.export(path, "c", at={"a": 1})
+    assert "lift_" in path.read_text(encoding="utf-8")
+
+
+def test_report(model: pounet.Model, tmp_path: Path) -> None:
+    model.report(tmp_path / "lift.html", title="Wing 7")
+    model.report(tmp_path / "lift.PNG")
+    assert b"Wing 7" in (tmp_path / "lift.html").read_bytes()
+    assert (tmp_path / "lift.PNG").read_bytes().startswith(b"\x89PNG")
+
+
 def test_bad_files(model: pounet.Model, tmp_path: Path) -> None:
     with pytest.raises(FileNotFoundError, match=r"missing\.pou"):
         pounet.load(tmp_path / "missing.pou")
