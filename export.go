@@ -48,7 +48,7 @@ func (m *Model) Export(w io.Writer, options ExportOptions) error {
 		return inputErrorf("fixed inputs and cells are for a mesh, and %s is source code", options.To)
 	case !identifier.MatchString(name):
 		return inputErrorf("the name %q must be a letter and then up to 39 letters, digits and underscores, in ASCII", name)
-	case options.To == "go" && (token.IsKeyword(name) || name == "main"):
+	case options.To == "go" && (token.IsKeyword(name) || name == "main" || name == "init"):
 		return inputErrorf("the name %q cannot be that of a Go library", name)
 	}
 	about := fmt.Sprintf("Parts: %d. Coefficients: %d. Estimated error: %.1e. Status: %q.", m.info.Parts, m.info.Coefficients, m.info.EstimatedError, m.info.Status)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"path/filepath"
@@ -76,7 +77,7 @@ func convertModel(cmd *cobra.Command, path, output string, write func(*pounet.Mo
 	if output == standardStream {
 		return write(model, cmd.OutOrStdout())
 	}
-	_, stop := interruptible(cmd.Context()) // so that Ctrl-C leaves no temporary file
+	ctx, stop := interruptible(cmd.Context()) // so that Ctrl-C leaves no temporary file
 	defer stop()
-	return atomicfile.Write(output, func(w io.Writer) error { return write(model, w) })
+	return atomicfile.Write(output, func(w io.Writer) error { return cmp.Or(write(model, w), ctx.Err()) })
 }

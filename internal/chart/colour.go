@@ -21,7 +21,7 @@ var shades = sync.OnceValue(func() []color.Color {
 		panic(err)
 	}
 	colours.SetMax(1)
-	return colours.Palette(256).Colors()
+	return colours.Palette(256).Colors() //nolint:misspell // gonum's name
 })
 
 // Shade returns the colour of a value on the axis. NaN is clear.
@@ -48,7 +48,7 @@ func (a Axis) keyWidth(style draw.TextStyle) vg.Length {
 	for _, tick := range a.ticks() {
 		widest = max(widest, style.Width(tick.Label))
 	}
-	return 2*barWidth + 3 + widest
+	return 3*barWidth + widest
 }
 
 // drawKey draws the axis's colours to the right of an area.

@@ -53,7 +53,7 @@ func (p *Panel) Draw(c draw.Canvas) {
 	}
 	if len(p.legend) > 0 {
 		const legendWidth = 70
-		c.Max.X -= legendWidth
+		c.Max.X, frame.Legend.Padding = c.Max.X-legendWidth, 5
 		frame.Legend.Top, frame.Legend.XOffs, frame.Legend.YOffs, frame.Legend.ThumbnailWidth = true, legendWidth, -4, 12
 	}
 	for _, e := range p.legend {

@@ -59,9 +59,10 @@ func (s Sheet[P]) WriteSVG(w io.Writer) error {
 	if _, err := canvas.WriteTo(&file); err != nil {
 		return err
 	}
-	// Arial has the same widths. The canvas labels its PNG images as JPEG.
-	svg := file.Bytes()[bytes.Index(file.Bytes(), []byte("<svg")):]
+	// Arial has the same widths. The canvas labels its PNG images as JPEG, and does not let them stretch.
+	svg := file.Bytes()[max(0, bytes.Index(file.Bytes(), []byte("<svg"))):]
 	svg = bytes.ReplaceAll(svg, []byte(`"font-family:Liberation Sans;`), []byte(`"font-family:Liberation Sans,Arial,sans-serif;`))
+	svg = bytes.ReplaceAll(svg, []byte(`<image `), []byte(`<image preserveAspectRatio="none" `))
 	_, err := w.Write(bytes.ReplaceAll(svg, []byte(`"data:image/jpg;`), []byte(`"data:image/png;`)))
 	return err
 }

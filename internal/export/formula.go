@@ -16,7 +16,7 @@ const highestTangent = 5
 // A formula is the text of a routine that is being written for one program.
 type formula struct {
 	*lowering
-	of *model.Formula
+	of   *model.Formula
 	body strings.Builder
 	// texts holds the text of each value so far.
 	texts []string

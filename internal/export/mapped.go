@@ -21,14 +21,14 @@ func (l *lowering) mapped(n *model.Mapped, inputs, outputs int) int {
 			}
 			l.numbers([]float64{s.Centre, 1 / s.Unit, s.Origin, steepness})
 		}
-		at = l.record(scaleInputsRoutine, at, inputs, numbers)
+		at = l.record(prescaleRoutine, at, inputs, numbers)
 	}
 	if len(n.Outputs) > 0 {
 		numbers := l.numbers([]float64{n.Bound})
 		for _, s := range n.Outputs {
 			l.numbers([]float64{s.Centre, s.Unit, s.Origin, s.Knee})
 		}
-		at = l.record(scaleOutputsRoutine, at, outputs, numbers)
+		at = l.record(postscaleRoutine, at, outputs, numbers)
 	}
 	return at
 }
@@ -52,9 +52,9 @@ func pick(at int, x in, y out) {
 	node(inner, u, y)
 }`
 
-const scaleInputsRoutine = `
-// scale_inputs gives a node inputs of order 1. Some go through a logarithm.
-func scale_inputs(at int, x in, y out) {
+const prescaleRoutine = `
+// prescale gives a node inputs of order 1. Some go through a logarithm.
+func prescale(at int, x in, y out) {
 	inner, inputs, numbers := ints[at+1:]
 	var u [mostInputs]float64
 	for j := range inputs {
@@ -71,9 +71,9 @@ func scale_inputs(at int, x in, y out) {
 	node(inner, u, y)
 }`
 
-const scaleOutputsRoutine = `
-// scale_outputs takes a node's outputs to the user's units, and keeps them tame far from the data.
-func scale_outputs(at int, x in, y out) {
+const postscaleRoutine = `
+// postscale takes a node's outputs to the user's units, and keeps them tame far from the data.
+func postscale(at int, x in, y out) {
 	inner, outputs, numbers := ints[at+1:]
 	const bound = reals[numbers]
 	node(inner, x, y)

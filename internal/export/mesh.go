@@ -21,6 +21,8 @@ type Slice struct {
 
 const (
 	mostCells = 4_000_000
+	// mostNumbers bounds the inputs and derivatives that are held for all vertices.
+	mostNumbers = 1 << 28
 	// bisections find a point on the boundary, to a billionth of a cell.
 	bisections = 30
 )
@@ -50,8 +52,9 @@ func NewMesh(pool *parallel.Pool, named model.Named, s Slice) (*Mesh, error) {
 	if s.Cells == 0 {
 		s.Cells = []int{1000, 200, 40}[dim-1]
 	}
-	if s.Cells < 1 || math.Pow(float64(s.Cells), float64(dim)) > mostCells {
-		return nil, fmt.Errorf("a mesh cannot have %d cells along each of %d axes: the limit is %d in all", s.Cells, dim, mostCells)
+	limit := min(mostCells, mostNumbers/(m.Inputs*(1+len(m.OutputNames))))
+	if s.Cells < 1 || math.Pow(float64(s.Cells), float64(dim)) > float64(limit) {
+		return nil, fmt.Errorf("a mesh cannot have %d cells along each of %d axes: the limit is %d in all", s.Cells, dim, limit)
 	}
 	strides := []int{1}
 	for k := range dim {

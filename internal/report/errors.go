@@ -48,8 +48,7 @@ func (v *view) misses() section {
 }
 
 func (v *view) residual() section {
-	s := section{Title: "Residual", Text: "How far the worst equation is from holding, over the typical size of its terms, at random points that the solver did not use. " +
-		"A residual is not an error, and is often much larger."}
+	s := section{Title: "Residual", Text: "The worst equation's residual over the typical size of its terms, at random points. It is often much larger than the error."}
 	if len(v.record.Residuals) > 0 {
 		s.Panels = append(s.Panels, v.scatter("Relative residual", v.record.Residuals))
 	}

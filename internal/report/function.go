@@ -72,8 +72,10 @@ func (v *view) functions() section {
 	case len(v.ranked) > 2 && v.ranked[2] != v.Clock():
 		planes = append(planes, v.slice(v.base, v.ranked[0], v.ranked[2]), v.slice(v.base, v.ranked[1], v.ranked[2]))
 	}
-	if len(v.main.inputs) < v.Inputs {
-		s.Text += fmt.Sprintf(" Slices pass through %s.", v.fixed(v.base))
+	if v.Domain == nil && len(v.ranked) > 2 {
+		s.Text += " The other inputs are as under Slices."
+	} else if len(v.main.inputs) < v.Inputs {
+		s.Text += fmt.Sprintf(" The pictures pass through %s.", v.fixed(v.base))
 	}
 	for k := range v.drawn {
 		for _, plane := range planes {

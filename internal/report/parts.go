@@ -103,6 +103,7 @@ func (v *view) partMap(title string, parts []part) *chart.Panel {
 		}
 		return p
 	}
+	axis.High += 0.9 // white seams show poorly on the palest shade
 	p.Key = &axis
 	p.Map(s.side, func(i int) color.Color {
 		differs := func(other int) bool { return parts[other] != parts[i] && parts[other] != part{} }
