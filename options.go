@@ -44,7 +44,7 @@ type Options struct {
 	Partition string
 	// Optimizer is "auto" (the default), "lsgd", "two-phase" or "adam".
 	Optimizer string
-	// Activation is a network's "relu" (the default), "tanh" or "sigmoid".
+	// Activation is a network's "relu" (a fit's default), "tanh" (a solve's) or "sigmoid".
 	Activation string
 	// Width and Depth are the size and number of a network's hidden layers.
 	Width, Depth int
@@ -70,27 +70,41 @@ const maxCoefficients = 1 << 29
 
 // settings checks the options, and says how they steer a fit of these samples.
 func (o Options) settings(s train.Samples) (adapt.Settings, error) {
+	if err := o.checkLimits(); err != nil {
+		return adapt.Settings{}, err
+	}
+	settings := adapt.Settings{Tolerance: o.Tolerance, Relative: o.Relative, Parts: o.Parts, Degree: o.Degree, Paper: o.paper()}
+	if settings.Paper != nil {
+		return settings, nil
+	}
+	return settings, o.checkSize(s)
+}
+
+func (o Options) checkLimits() error {
 	switch {
 	case !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 1):
-		return adapt.Settings{}, inputErrorf("the tolerance must be a positive number, not %g", o.Tolerance)
+		return inputErrorf("the tolerance must be a positive number, not %g", o.Tolerance)
 	case o.TimeLimit < 0:
-		return adapt.Settings{}, inputErrorf("the time limit must be positive, not %v", o.TimeLimit)
+		return inputErrorf("the time limit must be positive, not %v", o.TimeLimit)
 	case o.Threads < 0:
-		return adapt.Settings{}, inputErrorf("the number of threads must be positive, not %d", o.Threads)
+		return inputErrorf("the number of threads must be positive, not %d", o.Threads)
 	}
-	settings := adapt.Settings{Tolerance: o.Tolerance, Relative: o.Relative, Parts: o.Parts, Degree: o.Degree}
+	return nil
+}
+
+// paper returns the settings of the paper's methods, or nil if no option selects them.
+func (o Options) paper() *train.Settings {
 	paper := train.Settings{
 		Model: unless(o.Model, train.POUnet), Partition: unless(o.Partition, "auto"), Optimizer: unless(o.Optimizer, "auto"),
 		Activation: network.Activation(o.Activation), Width: o.Width, Depth: o.Depth, RBFWidth: o.RBFWidth,
 		Epochs: o.Epochs, Rate: o.Rate, FirstEpochs: o.FirstEpochs, FirstRate: o.FirstRate,
 		Ridge: o.Ridge, RidgeDecay: o.RidgeDecay, Stagnation: o.Stagnation,
 	}
-	if paper != (train.Settings{}) {
-		paper.Parts, paper.Degree = o.Parts, o.Degree
-		settings.Paper = &paper
-		return settings, nil
+	if paper == (train.Settings{}) {
+		return nil
 	}
-	return settings, o.checkSize(s)
+	paper.Parts, paper.Degree = o.Parts, o.Degree
+	return &paper
 }
 
 func unless(value, standard string) string {

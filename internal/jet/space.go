@@ -32,13 +32,42 @@ var Values = NewSpace(0, 0)
 
 // NewSpace returns the monomials in dim variables of degree up to order.
 func NewSpace(dim, order int) *Space {
+	return newSpace(dim, order, func([]int) bool { return true })
+}
+
+// NewSpaceFor returns a space with few monomials beside those of the given
+// derivatives, which each list their axes. It has no others to look up.
+func NewSpaceFor(dim int, derivatives [][]int) *Space {
+	order := 0
+	for _, axes := range derivatives {
+		order = max(order, len(axes))
+	}
+	return newSpace(dim, order, func(m []int) bool {
+		return len(m) == 1 || slices.ContainsFunc(derivatives, func(axes []int) bool { return divides(m, axes) })
+	})
+}
+
+func divides(factor, monomial []int) bool {
+	rest := slices.Clone(monomial)
+	for _, axis := range factor {
+		i := slices.Index(rest, axis)
+		if i < 0 {
+			return false
+		}
+		rest = slices.Delete(rest, i, i+1)
+	}
+	return true
+}
+
+// newSpace takes the monomials that pass a test, which their factors must pass too.
+func newSpace(dim, order int, wanted func(monomial []int) bool) *Space {
 	s := &Space{order: order, monomials: [][]int{{}}, position: map[string]int{}}
 	for i := 0; i < len(s.monomials); i++ {
 		m := s.monomials[i]
 		s.position[fmt.Sprint(m)] = i
 		for axis := range dim {
-			if len(m) < order && (len(m) == 0 || axis >= m[len(m)-1]) {
-				s.monomials = append(s.monomials, append(slices.Clone(m), axis))
+			if next := append(slices.Clone(m), axis); len(m) < order && slices.IsSorted(next) && wanted(next) {
+				s.monomials = append(s.monomials, next)
 			}
 		}
 	}
@@ -47,8 +76,9 @@ func NewSpace(dim, order int) *Space {
 			if len(s.monomials[left])+len(m) > order {
 				break
 			}
-			result, _ := s.Derivative(slices.Concat(s.monomials[left], m)...)
-			s.products = append(s.products, product{left, right, result})
+			if result, _ := s.Derivative(slices.Concat(s.monomials[left], m)...); result > 0 {
+				s.products = append(s.products, product{left, right, result})
+			}
 		}
 	}
 	return s

@@ -68,6 +68,11 @@ func (n *Formula) sum(count func(Node) int) (sum int) {
 	for _, field := range n.Fields {
 		sum += count(field.Node)
 	}
+	if len(n.Fields) == 0 { // the tables are then the function itself, and not given data
+		for _, table := range n.Tables {
+			sum += count(table.Node)
+		}
+	}
 	return sum
 }
 

@@ -77,11 +77,7 @@ func (t *denseTape) Backward(b jet.Batch, parameters []float64, dy linalg.Matrix
 		if l == 0 {
 			return
 		}
-		carried := 0.0
-		if t.skips(l) {
-			carried = 1
-		}
-		linalg.Gemm(nil, linalg.Plain, linalg.Transposed, 1, dz, t.layer(parameters, l).matrix(), carried, dh)
+		t.pullInput(parameters, l, dh, dz)
 		dz = room
 		t.Activation.chain(dz.Data, dh.Data, t.activations(l-1).Data)
 	}

@@ -10,18 +10,20 @@ const (
 	adamFloor   = 1e-7
 )
 
-// adam holds running means of the gradient and of its square.
-type adam struct {
+// Moments are the state of Adam: running means of the gradient and of its square.
+type Moments struct {
 	rate         float64
 	steps        float64
 	mean, square []float64
 }
 
-func newAdam(size int, rate float64) *adam {
-	return &adam{rate: rate, mean: make([]float64, size), square: make([]float64, size)}
+// NewAdam returns the state before the first step.
+func NewAdam(size int, rate float64) *Moments {
+	return &Moments{rate: rate, mean: make([]float64, size), square: make([]float64, size)}
 }
 
-func (a *adam) step(parameters, gradient []float64) {
+// Step moves the parameters downhill.
+func (a *Moments) Step(parameters, gradient []float64) {
 	// The mean of a dead neuron would decay into subnormal numbers, which are slow.
 	const negligible = 1e-150
 	a.steps++

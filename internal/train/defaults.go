@@ -73,9 +73,9 @@ func (set *Settings) sizeBlend(s Samples) {
 	set.Parts = cmp.Or(set.Parts, min(max(parts, 1), mostParts))
 }
 
-// method describes settings that have their defaults.
-func (set Settings) method() string {
-	names := map[string]string{MLP: "MLP", ResNet: "ResNet", LSGD: "LSGD", TwoPhase: "two-phase LSGD", Adam: "Adam"}
+// Method describes settings that have their defaults.
+func (set Settings) Method() string {
+	names := map[string]string{MLP: "MLP", ResNet: "ResNet", LSGD: "LSGD", TwoPhase: "two-phase LSGD", Adam: "Adam", "": "Adam and Gauss-Newton"}
 	layers := fmt.Sprintf("%d %s layers of %d", set.Depth, set.Activation, set.Width)
 	switch set.Partition {
 	case RBF:
@@ -83,5 +83,5 @@ func (set Settings) method() string {
 	case ResNet:
 		return fmt.Sprintf("ResNet partition with %s, degree %d, by %s", layers, *set.Degree, names[set.Optimizer])
 	}
-	return fmt.Sprintf("%s with %s, by Adam", names[set.Model], layers)
+	return fmt.Sprintf("%s with %s, by %s", names[set.Model], layers, names[set.Optimizer])
 }

@@ -27,7 +27,7 @@ func Fit(run Run, s Samples, set Settings) (Fitted, error) {
 
 	smoothing := f.chooseSmoothing()
 	root := f.trainer.objective.node(f.trainer.best, smoothing)
-	fitted := Fitted{Root: root, Misses: f.heldMisses(root), Method: set.method()}
+	fitted := Fitted{Root: root, Misses: f.heldMisses(root), Method: set.Method()}
 	if set.Optimizer != Adam {
 		fitted.Root = newBlendLoss(run.Pool, sorted(s), set).node(f.trainer.best, smoothing)
 	}

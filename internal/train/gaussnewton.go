@@ -104,12 +104,17 @@ func (g *GaussNewton) linearise() []float64 {
 	return descent
 }
 
-func (g *GaussNewton) solve(descent []float64) ([]float64, bool) {
+// shift returns what the damping adds to the diagonal.
+func (g *GaussNewton) shift() float64 {
 	trace := 0.0
-	for k := range descent {
+	for k := range g.Normal.Cols {
 		trace += g.Normal.At(k, k)
 	}
-	factor, ok := g.Factor(g.damping * trace / float64(len(descent)))
+	return g.damping * trace / float64(g.Normal.Cols)
+}
+
+func (g *GaussNewton) solve(descent []float64) ([]float64, bool) {
+	factor, ok := g.Factor(g.shift())
 	if !ok {
 		return nil, false
 	}

@@ -53,7 +53,7 @@ func NewTrainer(pool *parallel.Pool, seed uint64, s Samples, set Settings) *Trai
 		loss := newBlendLoss(pool, s, t.set)
 		t.objective, t.parameters = loss, loss.start(rng, s.X)
 	} else {
-		shape := t.set.networkShape(s.X.Cols, s.Y.Cols)
+		shape := t.set.NetworkShape(s.X.Cols, s.Y.Cols)
 		t.objective, t.parameters = newPlainLoss(pool, s, shape), shape.Start(rng, 0)
 	}
 	t.best, t.loss = slices.Clone(t.parameters), kernel.Dot(s.Y.Data, s.Y.Data)
@@ -84,7 +84,7 @@ func (t *Trainer) Train(proceed func(Epoch) bool) {
 // returns false if it was told to stop.
 func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool {
 	copy(t.parameters, t.best)
-	optimizer, gradient := newAdam(len(t.parameters), rate), make([]float64, len(t.parameters))
+	optimizer, gradient := NewAdam(len(t.parameters), rate), make([]float64, len(t.parameters))
 	e.Least = math.Inf(1)
 	for improved := 0; e.Index < e.Total; e.Index++ {
 		e.Loss = t.objective.evaluate(t.parameters, e.Ridge, damping(t.loss), gradient)
@@ -98,7 +98,7 @@ func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool 
 		if !proceed(e) {
 			return false
 		}
-		optimizer.step(t.parameters, gradient)
+		optimizer.Step(t.parameters, gradient)
 		if e.Index-improved > t.set.Stagnation {
 			e.Ridge *= t.set.RidgeDecay
 		}
@@ -117,7 +117,8 @@ func (t *Trainer) Best() model.Node { return t.objective.node(t.best, damping(t.
 // Latest returns the same for the present epoch's parameters.
 func (t *Trainer) Latest() model.Node { return t.objective.node(t.parameters, damping(t.loss)) }
 
-func (set Settings) networkShape(inputs, outputs int) network.Shape {
+// NetworkShape returns the network that settings with their defaults describe.
+func (set Settings) NetworkShape(inputs, outputs int) network.Shape {
 	return network.Shape{
 		Inputs: inputs, Outputs: outputs, Width: set.Width, Depth: set.Depth,
 		Activation: set.Activation, Residual: set.Model != MLP,
@@ -128,7 +129,7 @@ func (set Settings) partitionShape(s Samples) partitionShape {
 	if set.Partition == RBF {
 		return partition.RBFShape{Inputs: s.X.Cols, Parts: set.Parts, Width: set.RBFWidth}
 	}
-	return partition.ResNetShape{Shape: set.networkShape(s.X.Cols, set.Parts)}
+	return partition.ResNetShape{Shape: set.NetworkShape(s.X.Cols, set.Parts)}
 }
 
 // sorted returns the samples in order of their first input, then their second,

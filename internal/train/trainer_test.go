@@ -144,9 +144,9 @@ func TestThreadsDoNotChangeTheBits(t *testing.T) {
 }
 
 func TestAdamTakesTheTextbookSteps(t *testing.T) {
-	x, a := []float64{0}, newAdam(1, 0.1)
-	a.step(x, []float64{2})
-	a.step(x, []float64{-1})
+	x, a := []float64{0}, NewAdam(1, 0.1)
+	a.Step(x, []float64{2})
+	a.Step(x, []float64{-1})
 	want := -0.1 - 0.1*((0.09*2-0.1)/0.19)/math.Sqrt((0.000999*4+0.001)/0.001999)
 	if math.Abs(x[0]-want) > 1e-6 {
 		t.Errorf("x = %g, want %g", x[0], want)
