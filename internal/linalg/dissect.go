@@ -18,6 +18,10 @@ type front struct {
 
 	r    Matrix // the rows of R for own: its columns are own, border, and the right side
 	left Matrix // the rows for the parent, in the columns after own
+
+	// normal says that it works on products of columns, and leaves those in place of rows.
+	normal   bool
+	products Matrix
 }
 
 // dissect orders the elimination by nested dissection: it halves the strips
@@ -49,9 +53,16 @@ func (s *SparseQR) dissect(strips []*Strip, touches []int) (*front, map[int]int)
 		}
 	}
 	slices.Sort(f.own)
-	slices.Sort(f.border)
+	for _, block := range f.own {
+		s.ranks[block], s.ranked = s.ranked, s.ranked+1
+	}
+	f.normal = f.strip == nil && (f.ownSize+f.borderSize > widestQR || f.children[0].normal || f.children[1].normal)
 	width := float64(f.ownSize + f.borderSize)
-	s.work, s.widest = s.work+2*width*width*width, max(s.widest, f.ownSize+f.borderSize)
+	if s.widest = max(s.widest, int(width)); f.normal {
+		s.work += float64(f.ownSize) * width * width
+	} else {
+		s.work += 2 * width * width * width
+	}
 	return f, counts
 }
 
@@ -92,4 +103,12 @@ func (s *SparseQR) arrange(strips []*Strip) (cut int) {
 		}
 	}
 	return cut
+}
+
+// sortBorders puts the blocks of each front in the order in which they are eliminated.
+func (s *SparseQR) sortBorders(f *front) {
+	slices.SortFunc(f.border, func(a, b int) int { return s.ranks[a] - s.ranks[b] })
+	for _, child := range f.children {
+		s.sortBorders(child)
+	}
 }

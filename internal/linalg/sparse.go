@@ -19,13 +19,17 @@ import (
 //
 // Each strip alone eliminates the block that only it touches, and is left with
 // rows in ab and bc. Those of A and B together eliminate ab, and so on up a
-// tree: multifrontal QR. Being orthogonal throughout, it does not square the
-// condition number as normal equations would. The matrix must have full rank.
+// tree: multifrontal QR. The strips, where the matrix is worst conditioned, are
+// always reduced orthogonally; normal.go has the shortcut for wide fronts. The matrix must have full rank.
 type SparseQR struct {
 	offsets []int
 	root    *front
 	work    float64
 	widest  int
+	ranks   []int // of the blocks, in the order of elimination
+	ranked  int
+
+	solution []float64
 }
 
 // A Strip is some rows of the matrix and of the right side.
@@ -43,7 +47,7 @@ const RightSide = -1
 
 // NewSparseQR plans the factorisation, for blocks of the given sizes.
 func NewSparseQR(sizes []int, strips []*Strip) *SparseQR {
-	s := &SparseQR{offsets: make([]int, len(sizes)+1)}
+	s := &SparseQR{offsets: make([]int, len(sizes)+1), ranks: make([]int, len(sizes))}
 	for block, size := range sizes {
 		s.offsets[block+1] = s.offsets[block] + size
 	}
@@ -54,6 +58,7 @@ func NewSparseQR(sizes []int, strips []*Strip) *SparseQR {
 		}
 	}
 	s.root, _ = s.dissect(slices.Clone(strips), touches)
+	s.sortBorders(s.root)
 	return s
 }
 
@@ -68,50 +73,76 @@ func (s *SparseQR) Block(x []float64, block int) []float64 {
 	return x[s.offsets[block]:s.offsets[block+1]]
 }
 
-func (s *SparseQR) size(block int) int { return s.offsets[block+1] - s.offsets[block] }
+func (s *SparseQR) size(block int) int {
+	if block == RightSide {
+		return 1
+	}
+	return s.offsets[block+1] - s.offsets[block]
+}
 
-// Factor fills the strips and factors them, unless the context ends first.
+// Factor fills the strips, factors them and solves, unless the context ends first.
 func (s *SparseQR) Factor(ctx context.Context, pool *parallel.Pool) error {
-	s.factor(ctx, pool, s.root)
+	for ctx.Err() == nil {
+		if s.factor(ctx, pool, s.root) && s.solve() {
+			return nil
+		}
+		s.root.orthogonal()
+	}
 	return ctx.Err()
 }
 
-func (s *SparseQR) factor(ctx context.Context, pool *parallel.Pool, f *front) {
-	pool.For(len(f.children), func(i int) { s.factor(ctx, pool, f.children[i]) })
-	if ctx.Err() != nil {
-		return
+// orthogonal makes a front and all below it use QR alone.
+func (f *front) orthogonal() {
+	f.normal = false
+	for _, child := range f.children {
+		child.orthogonal()
+	}
+}
+
+// factor factors a front and all below it, and says whether it could.
+func (s *SparseQR) factor(ctx context.Context, pool *parallel.Pool, f *front) bool {
+	done := [2]bool{true, true}
+	pool.For(len(f.children), func(i int) { done[i] = s.factor(ctx, pool, f.children[i]) })
+	if !done[0] || !done[1] || ctx.Err() != nil {
+		return false
+	}
+	if f.normal {
+		return s.factorNormal(pool, f)
 	}
 	store := borrow()
 	defer store.release()
 	a := s.assemble(f, store)
 	f.r, f.left = Reduce(pool, a, f.ownSize)
-	if 3*f.left.Rows > 4*f.borderSize {
+	if 3*f.left.Rows > 4*f.borderSize && f.strip == nil {
 		f.left, _ = Reduce(pool, f.left, f.borderSize)
 	} else {
 		f.left = f.left.Clone()
 	}
+	return true
+}
+
+// layOut returns the first column of each of a front's blocks, and the number before the right side.
+func (s *SparseQR) layOut(f *front) (starts map[int]int, width int) {
+	starts = map[int]int{}
+	for _, block := range slices.Concat(f.own, f.border) {
+		starts[block], width = width, width+s.size(block)
+	}
+	starts[RightSide] = width
+	return starts, width
 }
 
 func (s *SparseQR) assemble(f *front, store *buffer) Matrix {
-	rows, width := 0, 0
+	rows := 0
 	for _, child := range f.children {
 		rows += child.left.Rows
 	}
 	if f.strip != nil {
 		rows = f.strip.Rows
 	}
-	starts := map[int]int{}
-	for _, block := range slices.Concat(f.own, f.border) {
-		starts[block], width = width, width+s.size(block)
-	}
+	starts, width := s.layOut(f)
 	a := store.matrix(max(rows, f.ownSize), width+1)
 	a.Zero()
-	columns := func(block int) Matrix {
-		if block == RightSide {
-			return a.Columns(width, width+1)
-		}
-		return a.Columns(starts[block], starts[block]+s.size(block))
-	}
+	columns := func(block int) Matrix { return a.Columns(starts[block], starts[block]+s.size(block)) }
 	if f.strip != nil {
 		f.strip.Fill(columns)
 	}
@@ -123,7 +154,7 @@ func (s *SparseQR) assemble(f *front, store *buffer) Matrix {
 			to.CopyFrom(child.left.Columns(column, column+to.Cols))
 			column += to.Cols
 		}
-		row, child.left = row+child.left.Rows, Matrix{}
+		row += child.left.Rows
 	}
 	return a
 }
@@ -151,12 +182,14 @@ func isTriangular(a Matrix) bool {
 	return true
 }
 
-// Solve returns the least-squares solution.
-func (s *SparseQR) Solve() []float64 {
-	x := s.Vector()
-	s.visit(s.root, false, func(f *front) { s.scatter(x, f.own, f.r.Col(f.r.Cols-1)) })
-	s.backSubstitute(x)
-	return x
+// Solution returns the least-squares solution.
+func (s *SparseQR) Solution() []float64 { return s.solution }
+
+func (s *SparseQR) solve() (sound bool) {
+	s.solution = s.Vector()
+	s.visit(s.root, false, func(f *front) { s.scatter(s.solution, f.own, f.r.Col(f.r.Cols-1)) })
+	s.backSubstitute(s.solution)
+	return !s.root.normal || s.correct()
 }
 
 // SolveNormal overwrites x with (AᵀA)⁻¹x.

@@ -14,9 +14,9 @@ import (
 
 // randomStrips returns a grid of strips, each with a block of its own, one shared
 // with each neighbour and one shared by all, and the same problem as dense matrices.
-func randomStrips(random *rand.Rand, width, height int) (sizes []int, strips []*Strip, a *mat.Dense, b *mat.VecDense) {
+func randomStrips(random *rand.Rand, width, height, extra int) (sizes []int, strips []*Strip, a *mat.Dense, b *mat.VecDense) {
 	newBlock := func() int {
-		sizes = append(sizes, random.IntN(6))
+		sizes = append(sizes, extra+random.IntN(6))
 		return len(sizes) - 1
 	}
 	global := newBlock()
@@ -70,13 +70,13 @@ func randomStrips(random *rand.Rand, width, height int) (sizes []int, strips []*
 
 func TestSparseQRAgreesWithDense(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range [][2]int{{1, 1}, {2, 1}, {3, 1}, {17, 1}, {4, 5}, {7, 6}} {
-		sizes, strips, a, b := randomStrips(random, shape[0], shape[1])
+	for _, shape := range [][3]int{{1, 1}, {2, 1}, {3, 1}, {17, 1}, {4, 5}, {7, 6}, {3, 3, 40}} {
+		sizes, strips, a, b := randomStrips(random, shape[0], shape[1], shape[2])
 		s := NewSparseQR(sizes, strips)
 		if err := s.Factor(t.Context(), nil); err != nil {
 			t.Fatal(err)
 		}
-		x := s.Solve()
+		x := s.Solution()
 
 		var want, product, normal mat.VecDense
 		if err := want.SolveVec(a, b); err != nil {
@@ -94,8 +94,23 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 			t.Errorf("%v: the normal equations give another solution", shape)
 		}
 
+		// Fixing some unknowns at their best values leaves the others at theirs.
+		kept := slices.Clone(sizes)
+		for _, strip := range strips {
+			kept[strip.Blocks[0]] /= 2
+		}
+		restricted := s.Restricted(kept, x)
+		if err := restricted.Factor(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+		for block, count := range kept {
+			if !floats.EqualApprox(restricted.Block(restricted.Solution(), block), s.Block(x, block)[:count], 1e-8) {
+				t.Errorf("%v: block %d of the restricted problem moved", shape, block)
+			}
+		}
+
 		threaded := NewSparseQR(sizes, strips)
-		if threaded.Factor(t.Context(), parallel.NewPool(2)) != nil || !slices.Equal(x, threaded.Solve()) {
+		if threaded.Factor(t.Context(), parallel.NewPool(2)) != nil || !slices.Equal(x, threaded.Solution()) {
 			t.Errorf("%v: the solution depends on the threads", shape)
 		}
 	}

@@ -36,11 +36,11 @@ type estimate struct {
 func (e estimate) stuck() bool { return e.removed < 0.4*e.residual }
 
 func (s *slab) estimate(d descent) (estimate, error) {
-	est := estimate{coarse: s.newSystem(d.rows, true), residual: math.Sqrt(d.misfit.equations)}
+	est := estimate{coarse: d.system.coarse(), residual: math.Sqrt(d.misfit.equations)}
 	if err := est.coarse.Factor(s.patience(), s.run.Pool); err != nil {
 		return est, err
 	}
-	coarse, difference := est.coarse.Solve(), d.system.Vector()
+	coarse, difference := est.coarse.Solution(), d.system.Vector()
 	coarseStep := est.coarse.step(coarse)
 	// The blocks after the elements are alike in both systems.
 	helpers := len(coarse) - sum(est.coarse.kept)
@@ -48,7 +48,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	for i, c := range coarseStep.elements {
 		copy(d.system.Block(difference, i), c)
 	}
-	kernel.Sub(difference, difference, d.solution)
+	kernel.Sub(difference, difference, d.system.Solution())
 	rows := d.system.Times(difference)
 	est.removed = math.Sqrt(kernel.Dot(rows, rows))
 

@@ -48,17 +48,19 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		span /= 8
 	}
 	var current *slab
+	lastResidual := math.Inf(1)
 	for start < end {
 		if current == nil && m.last == nil {
 			current = whole.until(s.slabEnd(start, span))
 		} else if current == nil {
 			current = s.nextSlab(m.last, s.slabEnd(start, span))
 		}
+		current.lastResidual = lastResidual
 		o, err := current.adapt(goal)
 		if err != nil {
 			return nil, err
 		}
-		span = current.box.Width(s.clock)
+		span, lastResidual = current.box.Width(s.clock), o.residual
 		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && s.run.Context.Err() == nil
 		for k, v := range o.survey.values {
 			if m.last == nil && o.verdict == tooLong && o.left < 0.3 {
@@ -84,7 +86,7 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		} else if shortened == 0 && o.hardest < marchingSteps-1 {
 			span *= max(1, current.room())
 		}
-		current, shortened = nil, 0
+		current, shortened, lastResidual = nil, 0, math.Inf(1)
 	}
 	return m, nil
 }
@@ -127,8 +129,9 @@ func (m *march) accept(s *slab) {
 }
 
 // wantsShorter says whether so much of the slab would be split in time that all of
-// it should be. A wide element that is unresolved in space too is first split there.
-func (s *slab) wantsShorter(changes map[*element]change) bool {
+// it should be. A wide element that is unresolved in space too is first split there,
+// unless time is its worst axis and shortening has helped so far.
+func (s *slab) wantsShorter(changes map[*element]change, residual float64) bool {
 	const wide = 0.2
 	share := 0.0
 	for _, e := range s.elements {
@@ -136,7 +139,7 @@ func (s *slab) wantsShorter(changes map[*element]change) bool {
 		if !slices.Contains(c.split, s.clock) || e.box.Width(s.clock) < s.box.Width(s.clock) {
 			continue
 		}
-		if len(c.split) == 1 {
+		if len(c.split) == 1 || e.need.axes[s.clock] == 1 && residual < s.lastResidual/2 {
 			share += e.volume
 		} else if e.volume > wide || e.leaning(slices.DeleteFunc(slices.Clone(c.split), func(j int) bool { return j == s.clock })) == 0 {
 			c.degrees[s.clock] = e.degrees[s.clock]

@@ -128,9 +128,7 @@ func (s *slab) length(d step) float64 {
 type descent struct {
 	rows   *linearisation
 	system *system
-	// solution is that of the last system.
-	solution []float64
-	misfit   misfit
+	misfit misfit
 	// left estimates the relative distance that is still to go.
 	left  float64
 	steps int
@@ -145,15 +143,15 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 		if d.rows, err = s.linearise(); err != nil {
 			return d, err
 		}
-		d.system = s.newSystem(d.rows, false)
+		d.system = s.newSystem(d.rows)
 		if !s.afford(d.system) {
 			return d, errTooLarge
 		}
 		if err := d.system.Factor(s.patience(), s.run.Pool); err != nil {
 			return d, err
 		}
-		d.solution, d.steps = d.system.Solve(), d.steps+1
-		direction := d.system.step(d.solution)
+		d.steps++
+		direction := d.system.step(d.system.Solution())
 		if linear {
 			s.move(d.rows.start, direction, 1)
 			d.misfit = s.misfit()

@@ -196,7 +196,9 @@ func (s *slab) plan(e *element) change {
 		return change{degrees: raised}
 	}
 	lowered := slices.Clone(e.degrees)
-	axes = slices.DeleteFunc(axes, func(j int) bool { return e.degrees[j] < fair && !hopeless && raised[j] > e.degrees[j] })
+	axes = slices.DeleteFunc(axes, func(j int) bool {
+		return !hopeless && (e.degrees[j] < fair && raised[j] > e.degrees[j] || dim > 2 && n.axes[j] < 0.6)
+	})
 	for j := range lowered {
 		switch {
 		case !slices.Contains(axes, j):

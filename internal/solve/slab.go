@@ -23,7 +23,9 @@ type slab struct {
 
 	totalWeights  []float64
 	materialSizes [][]float64 // S, by equation and material
-	hasFallback   bool
+	// lastResidual is that of the longer slab that this one replaces, or infinite.
+	lastResidual float64
+	hasFallback  bool
 }
 
 // patience returns the context that may end a solve. Until there is a solution to fall back on, none may.
@@ -140,7 +142,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 		s.shareResidual(now)
 	}
 	changes := s.changes()
-	if s.clock >= 0 && s.wantsShorter(changes) {
+	if s.clock >= 0 && s.wantsShorter(changes, now.residual) {
 		return tooLong, true, nil
 	}
 	s.apply(changes, len(changes) > 0 && w.suspicions == 0)

@@ -37,15 +37,12 @@ type link struct {
 	weights []float64
 }
 
-// newSystem plans the system in the elements' own bases, or in their coarse ones.
-func (s *slab) newSystem(l *linearisation, coarse bool) *system {
+func (s *slab) newSystem(l *linearisation) *system {
 	n := len(s.elements)
 	sys := &system{slab: s, kept: make([]int, n), start: l.start}
 	number := map[*element]int{}
 	for i, e := range s.elements {
-		if number[e], sys.kept[i] = i, len(e.c); coarse {
-			sys.kept[i] = e.coarse * len(s.Fields)
-		}
+		number[e], sys.kept[i] = i, len(e.c)
 	}
 	sizes, links := append(slices.Clone(sys.kept), s.free), make([][]link, n)
 	for k, j := range s.joints {
@@ -76,13 +73,21 @@ func (s *slab) newSystem(l *linearisation, coarse bool) *system {
 	return sys
 }
 
+// coarse plans the same system in the elements' coarse bases.
+func (sys *system) coarse() *system {
+	coarse, dropped := &system{slab: sys.slab, start: sys.start}, sys.Vector()
+	for i, e := range sys.slab.elements {
+		coarse.kept = append(coarse.kept, e.coarse*len(sys.slab.Fields))
+		kernel.Affine(sys.Block(dropped, i), sys.start.elements[i], -1, 0)
+	}
+	coarse.SparseQR = sys.Restricted(coarse.kept, dropped)
+	return coarse
+}
+
 func (sys *system) scalarBlock() int { return len(sys.kept) }
 
 func (sys *system) strip(i int, own linalg.Matrix, links []link) *linalg.Strip {
-	s, kept := sys.slab, sys.kept[i]
-	if s.free == 0 {
-		own = own.Slice(0, kept, 0, own.Cols) // the rows below have no unknown in them
-	}
+	s := sys.slab
 	strip := &linalg.Strip{Blocks: []int{i}, Rows: own.Rows, Place: s.elements[i].centre()}
 	if s.free > 0 {
 		strip.Blocks = append(strip.Blocks, sys.scalarBlock())
@@ -101,9 +106,8 @@ func (sys *system) strip(i int, own linalg.Matrix, links []link) *linalg.Strip {
 			}
 			coefficients, scalars, right := s.split(l.rows)
 			views := []linalg.Matrix{view(i), view(linalg.RightSide)}
-			views[0].CopyFrom(coefficients.Columns(0, kept))
+			views[0].CopyFrom(coefficients)
 			copy(views[1].Col(0), right)
-			linalg.Gemv(linalg.Plain, 1, coefficients.Columns(kept, coefficients.Cols), sys.start.elements[i][kept:], 1, views[1].Col(0))
 			if s.free > 0 {
 				views = append(views, view(sys.scalarBlock()))
 				views[2].CopyFrom(scalars)
