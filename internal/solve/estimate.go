@@ -3,7 +3,6 @@ package solve
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/pounet/pounet/internal/kernel"
 )
@@ -22,14 +21,22 @@ const margin = 3
 type estimate struct {
 	// error is the relative error of the worst output or parameter.
 	error float64
-	// outputs holds each output's RMS error, in its units.
-	outputs []float64
+	// outputs holds each output's RMS error, in its units, and units its yardstick.
+	outputs, units []float64
 	// residual and removed are R and τ.
 	residual, removed float64
 	// shape is the likely form of the error in the coefficients.
 	shape  step
 	coarse *system
 	survey survey
+}
+
+// raise makes the relative error at least this much.
+func (e *estimate) raise(least float64) {
+	e.error = max(e.error, least)
+	for o, unit := range e.units {
+		e.outputs[o] = max(e.outputs[o], least*unit)
+	}
 }
 
 // stuck says whether the residual is not one that higher degrees remove.
@@ -63,7 +70,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 		rms := est.survey.changes[0][o].rms()
 		unit := s.yardstick(est.survey, o, rms)
 		est.outputs[o] = rms + unexplained*unit + 2*ulp(est.survey.values[o].rms())
-		est.error = max(est.error, est.outputs[o]/unit)
+		est.error, est.units = max(est.error, est.outputs[o]/unit), append(est.units, unit)
 	}
 	for k := range min(len(s.Parameters), s.free) {
 		est.error = max(est.error, math.Abs(est.shape.scalars[k])/s.scalarScale(k))
@@ -81,24 +88,31 @@ func sum(values []int) (total int) {
 	return total
 }
 
-// yardstick returns that of one of the measured residuals, over this slab and those before.
+// yardstick returns that of an output, over this slab and those before.
 func (s *slab) yardstick(v survey, o int, error float64) float64 {
 	terms := v.sizes[o]
-	if field := slices.Index(s.fieldOf, o); field >= 0 {
-		terms = s.balance[field]
+	if o < len(s.Fields) {
+		terms = v.gains[o] * s.balance[o]
 	}
-	return max(s.expected[o], yardstick(s.earlier[o].plus(v.values[o]), error, terms))
+	// Errors that are made while a solution is small may grow with it, so what is expected counts only so far.
+	own := yardstick(s.earlier[o].plus(v.values[o]), error, terms)
+	return max(own, min(s.expected[o], 1000*own))
 }
 
-// rescale takes the fields' scales from the solution. It says whether any changed much.
+// rescale takes the fields' scales from the unknowns, which are the first
+// outputs. It says whether any changed much.
 func (s *slab) rescale(est estimate) (changed bool) {
-	for field, o := range s.fieldOf {
-		scale := max(s.yardstick(est.survey, o, est.survey.changes[0][o].rms()), 1e-6*s.balance[field])
-		if s.clock >= 0 { // a field that starts from rest is still weighed by what it will become
-			scale = max(scale, min(s.balance[field], s.scales[field])/3)
+	for field, old := range s.scales {
+		scale := s.yardstick(est.survey, field, est.survey.changes[0][field].rms()) / est.survey.gains[field]
+		scale = max(scale, 1e-6*s.balance[field])
+		// A solution that is far off, or still starting from rest, may be much too flat.
+		if est.error > 0.1 || s.clock >= 0 {
+			scale = max(scale, min(s.balance[field], old)/3)
 		}
-		changed = changed || len(s.Fields) > 1 && math.Abs(math.Log(scale/s.scales[field])) > math.Log(30)
-		s.scales[field] = scale
+		if !math.IsNaN(scale - scale) {
+			changed = changed || len(s.Fields) > 1 && math.Abs(math.Log(scale/old)) > math.Log(30)
+			s.scales[field] = scale
+		}
 	}
 	return changed
 }

@@ -118,6 +118,11 @@ func (r *row) weighted(values []float64) []float64 {
 	return values
 }
 
+func (t tangent) isFinite() bool {
+	sum := kernel.Sum(t.value) + kernel.Sum(t.partials.Data)
+	return !math.IsNaN(sum - sum)
+}
+
 // fault returns the error for the first point where the tangent is not finite, if any.
 func (t tangent) fault() error {
 	for k := -1; k < t.partials.Cols; k++ {

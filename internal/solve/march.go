@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/problem"
 )
@@ -53,7 +54,10 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		if current == nil && m.last == nil {
 			current = whole.until(s.slabEnd(start, span))
 		} else if current == nil {
-			current = s.nextSlab(m.last, s.slabEnd(start, span))
+			var err error
+			if current, err = s.nextSlab(m.last, s.slabEnd(start, span)); err != nil {
+				return nil, err
+			}
 		}
 		current.lastResidual = lastResidual
 		o, err := current.adapt(goal)
@@ -179,7 +183,8 @@ func (s *slab) room() float64 {
 
 // nextSlab returns the slab from the end of the last. It starts with the elements
 // that the last ended with, less what they no longer need, holding still in time.
-func (s *solver) nextSlab(last *slab, end float64) *slab {
+// Where the materials change, it starts afresh.
+func (s *solver) nextSlab(last *slab, end float64) (*slab, error) {
 	next := &slab{solver: s, box: last.box.Clone(), materialSizes: last.materialSizes}
 	next.box.Low[s.clock], next.box.High[s.clock] = last.box.High[s.clock], end
 	for _, e := range last.elements {
@@ -187,20 +192,27 @@ func (s *solver) nextSlab(last *slab, end float64) *slab {
 			next.before = append(next.before, e)
 		}
 	}
+	start := next.box.Low[s.clock]
+	switches := func(f geom.Box) bool { return f.Low[s.clock] == start && f.High[s.clock] == start }
+	if s.materialsMove || len(s.Materials) > 1 && slices.ContainsFunc(s.Features, switches) {
+		next.fill()
+		next.layOut(1)
+		return next, next.start()
+	}
 	for _, group := range next.coarsen() {
 		box := group.box.Clone()
-		box.Low[s.clock], box.High[s.clock] = next.box.Low[s.clock], end
-		for material := range s.Materials {
-			if material != group.members[0].material && !s.materialsMove {
-				continue
+		box.Low[s.clock], box.High[s.clock] = start, end
+		if e := s.newElement(box, group.members[0].material, group.degrees); e != nil {
+			for _, old := range group.members {
+				s.inherit(e, old, s.clock)
 			}
-			if e := s.newElement(box, material, group.degrees); e != nil {
-				for _, old := range group.members {
-					s.inherit(e, old, s.clock)
-				}
-				next.elements = append(next.elements, e)
-			}
+			next.elements = append(next.elements, e)
 		}
 	}
-	return next
+	return next, nil
+}
+
+// moves says whether an element's material has a surface that moves with time.
+func (s *slab) moves(e *element) bool {
+	return e.cut && slices.Contains(crossed(s.surface(e, e.box, density{e.degrees, 1, false})), s.clock)
 }

@@ -34,14 +34,15 @@ func (m moments) rms() float64 { return math.Hypot(m.mean, m.std()) }
 // A survey is the moments of some residuals over a slab, and of their changes under some steps.
 type survey struct {
 	values []moments
-	// sizes holds the mean size of each one's terms.
-	sizes   []float64
-	changes [][]moments // by step
+	// sizes holds the mean size of each one's terms, and gains that over the
+	// scale of the field of the same index.
+	sizes, gains []float64
+	changes      [][]moments // by step
 }
 
 func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 	fresh := func() survey {
-		v := survey{make([]moments, len(residuals)), make([]float64, len(residuals)), make([][]moments, len(steps))}
+		v := survey{values: make([]moments, len(residuals)), sizes: make([]float64, len(residuals)), changes: make([][]moments, len(steps))}
 		for k := range steps {
 			v.changes[k] = make([]moments, len(residuals))
 		}
@@ -68,6 +69,14 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 		for k := range steps {
 			addMoments(total.changes[k], part.changes[k])
 		}
+	}
+	volume := 0.0
+	for _, e := range s.elements {
+		volume += e.volume
+	}
+	kernel.Affine(total.sizes, total.sizes, 1/volume, 0)
+	for field, scale := range s.scales {
+		total.gains = append(total.gains, total.sizes[field]/scale)
 	}
 	return total
 }

@@ -74,7 +74,7 @@ func (s *slab) noise(d descent, est estimate) noise {
 		n.scatter = append(n.scatter, inflation*weighted*math.Sqrt(float64(len(s.Data[k].Values)))*s.dataScales[k]/s.dataWeight)
 	}
 
-	spread := s.survey(s.measured[:len(s.Outputs)], draws...)
+	spread := s.survey(s.measured, draws...)
 	for o := range n.outputs {
 		for _, changes := range spread.changes {
 			n.outputs[o] = math.Hypot(n.outputs[o], inflation*changes[o].rms()/math.Sqrt(noiseDraws))

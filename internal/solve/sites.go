@@ -67,7 +67,11 @@ func (s *slab) placeRows(e *element, d density) {
 	boundaries := map[string][]geom.Rule{}
 	for k, c := range s.Conditions {
 		for _, rule := range s.at(e, c.Place, d, boundaries) {
-			e.sites = append(e.sites, s.newSite(rule, &row{r: c.Residual, role: condition, index: k}))
+			at := s.newSite(rule, &row{r: c.Residual, role: condition, index: k})
+			for q := 0; q < len(s.Equations) && s.restatesEquation(c); q++ {
+				at.rows = append(at.rows, &row{r: s.Equations[q], role: condition, index: k})
+			}
+			e.sites = append(e.sites, at)
 		}
 	}
 	for k, integral := range s.Integrals {
@@ -82,6 +86,22 @@ func (s *slab) placeRows(e *element, d density) {
 			e.sites = append(e.sites, s.handOver(old, contact))
 		}
 	}
+}
+
+// restatesEquation says whether a condition on a line fixes a derivative that the
+// equations fix too. They must then hold at that very point, or else a thin enough
+// element could meet a condition that contradicts them.
+func (s *solver) restatesEquation(c problem.Condition) bool {
+	return len(s.Coordinates) == 1 && slices.ContainsFunc(c.Residual.Slots, func(slot problem.Slot) bool {
+		return slot.Orders[0] >= max(1, s.orders[slot.Field][0])
+	}) && len(s.Conditions) > s.totalOrder()+len(s.Parameters)
+}
+
+func (s *solver) totalOrder() (total int) {
+	for _, orders := range s.orders {
+		total += orders[0]
+	}
+	return total
 }
 
 // quadrature returns rules that integrate over an element's part of a place, or of the domain.

@@ -56,6 +56,8 @@ type outcome struct {
 	rounds int
 	// hardest is the most Gauss-Newton steps that a round took.
 	hardest int
+	// resisted says that some round left a large residual that higher degrees did not touch.
+	resisted bool
 }
 
 func (o outcome) total() float64 { return math.Hypot(o.estimate.error, o.noise.error) }
@@ -86,7 +88,7 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		}
 		s.layOut(1)
 		d, err := s.descend(max(goal/10, min(last, 1)*1e-4), steps, s.linear)
-		now := outcome{descent: d, rounds: round + 1, hardest: max(d.steps, watch.best.hardest)}
+		now := outcome{descent: d, rounds: round + 1, hardest: max(d.steps, watch.best.hardest), resisted: watch.best.resisted}
 		if err == nil {
 			now.estimate, err = s.estimate(d)
 		}
@@ -119,7 +121,10 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	// Digits that noise in the data hides are not worth having.
 	goal := max(w.goal, now.noise.error/10)
 	s.assess(now.descent, func(float64) float64 { return 2 * now.estimate.error / goal })
+	w.best.resisted = w.best.resisted || now.removed < 0.03*now.residual && now.residual > 1e-6
 	switch {
+	case now.estimate.error > 1e6*now.residual && now.estimate.error > goal && s.mustBeUnique() && s.weakest(now.system) < singular:
+		return undetermined, true, nil
 	case s.clock >= 0 && now.left > max(0.01, now.estimate.error/3-now.left):
 		return tooLong, true, nil
 	case now.estimate.error <= goal && reweighed, now.left > now.estimate.error/2 && now.left < w.lastLeft/2:
@@ -130,7 +135,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	}
 	w.lastLeft = math.Inf(1)
 	if now.stuck() && now.residual > 1e-11 {
-		if s.gradeLayers() {
+		if now.removed < 0.1*now.residual && s.gradeLayers() {
 			return 0, false, nil
 		}
 		if w.stuck++; now.removed > 0.03*now.residual {
@@ -152,16 +157,25 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 // confirm checks a solution that seems good enough: that no other fits as well,
 // and that nothing hides between the points.
 func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done bool, err error) {
-	if s.before == nil && len(s.Data) == 0 {
-		fine, coarse := s.weakest(now.system), s.weakest(now.coarse)
-		if fine < 1e-11 || fine < min(1e-3, 0.35*coarse) && w.suspicions >= 3 {
+	fine := math.Inf(1)
+	if len(s.Data) == 0 {
+		fine = s.weakest(now.system)
+	}
+	if s.mustBeUnique() {
+		coarse := s.weakest(now.coarse)
+		if suspect := fine < min(0.1, 0.35*coarse); fine < singular || suspect && w.suspicions >= 4 {
 			return undetermined, true, nil
-		}
-		if fine < min(1e-3, 0.35*coarse) && s.enrich() {
+		} else if suspect && s.enrich() {
 			w.suspicions++
 			w.forget()
 			return 0, false, nil
 		}
+	}
+	// Round-off is a residual too, and the weakest change of the solution magnifies it most.
+	if roundOff := 0x1p-53 / fine * min(100, max(1, 1e-3/fine)); roundOff > goal && s.clock >= 0 && fine < 1e-4 {
+		return tooLong, true, nil
+	} else if w.best.raise(roundOff); roundOff > goal {
+		return exhausted, true, nil
 	}
 	hidden, err := s.audit(now.misfit)
 	if err != nil {
@@ -170,7 +184,7 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.estimate.error < goal*now.residual || excess < goal/10 {
 		return converged, true, nil
 	}
-	w.best.estimate.error = math.Sqrt(kernel.Sum(hidden)) + goal
+	w.best.raise(math.Sqrt(kernel.Sum(hidden)) + goal)
 	w.forget()
 	changes := map[*element]change{}
 	for i, e := range s.elements {
@@ -184,6 +198,13 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	s.apply(changes, false)
 	return 0, false, nil
 }
+
+// singular is the weighted residual below which a change of the solution counts as causing none.
+const singular = 1e-11
+
+// mustBeUnique says whether to look for other solutions. Observations pick the
+// smoothest, and later slabs are as well posed as the first.
+func (s *slab) mustBeUnique() bool { return s.before == nil && len(s.Data) == 0 }
 
 // shareResidual makes needs follow the residual, where the last terms say nothing of it.
 func (s *slab) shareResidual(now outcome) {

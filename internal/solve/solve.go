@@ -54,11 +54,10 @@ type solver struct {
 	modeDegree   int
 	modeTerms    []poly.Term // those of a weighing
 	fluxes       []*problem.Residual
-	// values are the fields themselves. measured are the outputs and then any
-	// fields that are not among them, and fieldOf says where each field is.
+	// values are the fields themselves, and measured the outputs.
 	values, measured []*problem.Residual
-	fieldOf          []int
-	materialsMove    bool
+	// materialsMove says that an interface between materials moves with time.
+	materialsMove bool
 
 	scalars []float64
 	// scales is how much each field varies, and balance is a first guess at that.
@@ -86,6 +85,7 @@ func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error)
 	if err != nil {
 		return Result{}, explain(err)
 	}
+	s.materialsMove = s.clock >= 0 && slices.ContainsFunc(whole.elements, whole.moves)
 	var result Result
 	if s.clock < 0 {
 		result, err = s.solveAtOnce(whole)
@@ -134,6 +134,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		for k, e := range m.errors {
 			errs[k] = e.rms()
 		}
+		expected := slices.Clone(s.expected)
 		clear(s.expected)
 		clear(m.survey.values) // the last slab is among the earlier ones now
 		result, err := m.last.result(m.elements, m.outcome, errs, 0)
@@ -145,7 +146,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 			best = result
 		}
 		for o, m := range s.earlier {
-			s.expected[o] = m.std()
+			s.expected[o] = min(expected[o], m.std())
 		}
 		const leastGoal = 1e-13
 		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.run.Context.Err() != nil || s.work > mostWork/3 {
@@ -190,7 +191,6 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 	}
 	for field := range fields {
 		s.orders, s.values = append(s.orders, make([]int, dim)), append(s.values, s.derivative(field, make([]int, dim)))
-		s.fieldOf, s.measured = append(s.fieldOf, len(s.measured)), append(s.measured, s.values[field])
 	}
 	s.earlier, s.expected = make([]moments, len(s.measured)), make([]float64, len(s.measured))
 	s.firstDegrees = slices.Repeat([]int{[]int{10, 6, 4, 3, 1}[min(dim, 5)-1]}, dim)
@@ -203,6 +203,9 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 				s.orders[slot.Field][j], highest[j] = max(s.orders[slot.Field][j], order), max(highest[j], order)
 			}
 		}
+	}
+	if slices.ContainsFunc(p.Conditions, s.restatesEquation) {
+		s.clock = -1 // a short slab would hide a contradiction
 	}
 	for j, order := range highest {
 		if s.firstDegrees[j] += max(2, order); s.Degree != nil {

@@ -16,13 +16,7 @@ const smoothingWeight = 0.01
 // firstSlab returns a slab of the whole domain, with a first solution and first scales.
 func (s *solver) firstSlab() (*slab, error) {
 	first := &slab{solver: s, box: s.domain.Clone()}
-	for material := range s.Materials {
-		if s.Parts > 0 {
-			first.elements = append(first.elements, first.evenly(first.box, material, s.Parts)...)
-		} else if e := s.newElement(first.box, material, s.firstDegrees); e != nil {
-			first.elements = append(first.elements, first.alongFeatures(e)...)
-		}
-	}
+	first.fill()
 	for k, p := range s.Parameters {
 		s.scalars[k] = p.Start
 	}
@@ -41,7 +35,18 @@ func (s *solver) firstSlab() (*slab, error) {
 		first.integrate()
 	}
 	first.findBalance()
-	return first, nil
+	return first, first.checkFaces()
+}
+
+// fill gives the slab its first elements.
+func (s *slab) fill() {
+	for material := range s.Materials {
+		if s.Parts > 0 {
+			s.elements = append(s.elements, s.evenly(s.box, material, s.Parts)...)
+		} else if e := s.newElement(s.box, material, s.firstDegrees); e != nil {
+			s.elements = append(s.elements, s.alongFeatures(e)...)
+		}
+	}
 }
 
 // evenly returns the elements of a material in so many equal parts of a box.
@@ -100,19 +105,21 @@ func (s *slab) start() error {
 		if s.layOut(1); done {
 			return err
 		}
-		s.findBalance()
+		if s.before == nil {
+			s.findBalance()
+		}
 	}
 }
 
 // flatten solves for the start on the present elements. It leaves their rows changed.
 func (s *slab) flatten() (descent, error) {
-	guessed := func(slot problem.Slot) bool { return s.Guesses[slot.Field] != nil }
+	guessed := func(slot problem.Slot) bool { return s.Guesses[slot.Field] != nil && s.before == nil }
 	for _, e := range s.elements {
 		inside := e.sites[0]
 		inside.rows = nil
 		clear(e.c)
 		for field, guess := range s.Guesses {
-			if guess == nil {
+			if guess == nil || s.before != nil {
 				inside.rows = append(inside.rows, s.flatteningRows(field)...)
 				continue
 			}
@@ -127,6 +134,9 @@ func (s *slab) flatten() (descent, error) {
 		}
 		e.sites = append(e.sites[:1], slices.DeleteFunc(e.sites[1:], func(at *site) bool {
 			r := at.rows[0]
+			at.rows = slices.DeleteFunc(at.rows, func(other *row) bool {
+				return other != r && (r.role != handover || other.r.Slots[0].Orders[s.clock] > 0)
+			})
 			later := s.clock >= 0 && r.role == condition && !isInitial(s.Conditions[r.index], s.clock)
 			return later || r.role == integrand || !r.r.Linear || len(r.r.Scalars) > 0 || slices.ContainsFunc(r.r.Slots, guessed)
 		})...)
@@ -169,6 +179,19 @@ func (s *slab) findBalance() {
 		given  float64   // the size of what depends on no field
 		fields []float64 // that of each field's terms, for a scale of 1
 	}
+	// A field's start tells its size, unless it is zero but for round-off.
+	started := make([]float64, len(s.Fields))
+	for field, m := range s.survey(s.values).values {
+		if m.rms() > 1e-9*s.balance[field] {
+			started[field] = m.rms()
+			continue
+		}
+		for _, e := range s.elements {
+			for k := field; k < len(e.c); k += len(s.Fields) {
+				e.c[k] = 0
+			}
+		}
+	}
 	var all []*terms
 	byResidual := map[*problem.Residual]*terms{}
 	for field := range s.scales {
@@ -181,7 +204,7 @@ func (s *slab) findBalance() {
 				all = append(all, byResidual[r.r])
 			}
 			t, sizes, size := m.tangent(r.r, s.scalars), byResidual[r.r], m.New()
-			if t.fault() != nil {
+			if !t.isFinite() {
 				return
 			}
 			kernel.Sub(size, t.value, t.change(e.c, nil))
@@ -189,21 +212,14 @@ func (s *slab) findBalance() {
 				kernel.Sub(size, size, r.target)
 			}
 			kernel.AbsDiff(size, size, 0)
-			sizes.given = max(sizes.given, mean(size))
-			for k, slot := range r.r.Slots {
-				kernel.AbsDiff(size, t.partials.Col(k), 0)
-				sizes.fields[slot.Field] = max(sizes.fields[slot.Field], mean(size)*s.slotSize(slot, s.extentAlong))
+			if given := mean(size); given > 1e-10*kernel.Dot(s.termSizesByField(t), started) {
+				sizes.given = max(sizes.given, given)
 			}
+			kernel.Max(sizes.fields, sizes.fields, s.termSizesByField(t))
 		})
 	}
-	// A field's start tells its size. The others follow from those known, in turn.
-	for field, m := range s.survey(s.values).values {
-		if isZero := m.rms() <= 1e-9*s.balance[field]; isZero {
-			s.balance[field] = 0
-		} else {
-			s.balance[field] = m.rms()
-		}
-	}
+	// The sizes of the other fields follow from those known, in turn.
+	copy(s.balance, started)
 	for range s.Fields {
 		found := slices.Clone(s.balance)
 		for _, sizes := range all {
@@ -219,6 +235,16 @@ func (s *slab) findBalance() {
 		s.balance[field] = cmp.Or(size, 1)
 	}
 	copy(s.scales, s.balance)
+}
+
+// termSizesByField returns the mean size of each field's largest term in a residual.
+func (s *slab) termSizesByField(t tangent) []float64 {
+	sizes, size := make([]float64, len(s.Fields)), t.New()
+	for k, slot := range t.r.Slots {
+		kernel.AbsDiff(size, t.partials.Col(k), 0)
+		sizes[slot.Field] = max(sizes[slot.Field], mean(size)*s.slotSize(slot, s.extentAlong))
+	}
+	return sizes
 }
 
 // integrate sets the scalars that are integrals to their values.

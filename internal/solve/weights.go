@@ -60,12 +60,14 @@ type extent struct {
 	widths        []float64
 	degrees       []int
 	volume, share float64
+	// edge is the share of a face on which their smooth modes act like a condition, or 0.
+	edge float64
 }
 
 func (e *element) extent(share float64) extent {
 	widths := make([]float64, len(e.degrees))
 	kernel.Sub(widths, e.box.High, e.box.Low)
-	return extent{widths, e.degrees, e.volume, share}
+	return extent{widths, e.degrees, e.volume, share, 0}
 }
 
 // waves returns how many lengths of variation a polynomial of this degree has in its box.
@@ -150,7 +152,7 @@ func (s *slab) weigh(t tangent, x extent) weighing {
 		for j, power := range term {
 			moment *= math.Pow(1.5*x.widths[j]/s.box.Width(j), float64(power)) / math.Gamma(float64(power+1))
 		}
-		effect := max(local/meanSize(func(j int) float64 { return x.widths[j] / smooth }), moment/meanSize(s.extentAlong))
+		effect := max(max(local, x.edge)/meanSize(func(j int) float64 { return x.widths[j] / smooth }), moment/meanSize(s.extentAlong))
 		if boost := effect*meanSize(ripple)/local - 1; w.addMode(t, x, roots, term) {
 			w.boosts = append(w.boosts, max(0, boost))
 		}
@@ -201,8 +203,15 @@ func (w *weighing) addMode(t tangent, x extent, factor []float64, term poly.Term
 func (s *slab) weighRow(at *site, r *row, t tangent) {
 	switch r.role {
 	case equation:
-		r.weighing = s.weigh(t, t.extent(at.share*s.contrast(r.index, t.material)))
 		t.strengths.add(s, t, r.index)
+		x := t.extent(at.share * s.contrast(r.index, t.material))
+		// A false layer at the edge of a stiff problem would change its condition there.
+		for j := range x.widths {
+			if s.touchesEdge(t.element, j) && t.strengths.isStiff(j, 1, s.orders) {
+				x.edge = max(x.edge, x.volume*s.box.Width(j)/x.widths[j])
+			}
+		}
+		r.weighing = s.weigh(t, x)
 	case handover:
 		r.weighing = s.weigh(t, t.extent(at.share*t.strengths.reach(r.r)))
 	case observation:
@@ -213,6 +222,12 @@ func (s *slab) weighRow(at *site, r *row, t tangent) {
 	default:
 		r.weighing = s.weigh(t, t.extent(at.share))
 	}
+}
+
+// touchesEdge says whether an element lies on a face of the domain across an axis of space.
+func (s *solver) touchesEdge(e *element, axis int) bool {
+	c := s.Coordinates[axis]
+	return c.Role == problem.Space && !c.Periodic && axis != s.clock && (e.box.Low[axis] == c.Low || e.box.High[axis] == c.High)
 }
 
 // contrast returns how much stronger an equation's terms are in a material than
