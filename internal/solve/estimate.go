@@ -110,7 +110,7 @@ func (s *slab) rescale(est estimate) (changed bool) {
 			scale = max(scale, min(s.balance[field], old)/3)
 		}
 		if !math.IsNaN(scale - scale) {
-			changed = changed || len(s.Fields) > 1 && math.Abs(math.Log(scale/old)) > math.Log(30)
+			changed = changed || math.Abs(math.Log(scale/old)) > math.Log(30)
 			s.scales[field] = scale
 		}
 	}

@@ -87,7 +87,9 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		m.accept(current)
 		if start = current.box.High[s.clock]; s.run.Context.Err() != nil || s.work > mostWork {
 			span = end - start // what is left is done crudely, and its error says so
-		} else if shortened == 0 && o.hardest < marchingSteps-1 {
+		} else if o.hardest > easySteps+1 || current.splitInTime() > 0.5 {
+			span *= 0.6
+		} else if shortened == 0 && o.hardest <= easySteps {
 			span *= max(1, current.room())
 		}
 		current, shortened, lastResidual = nil, 0, math.Inf(1)
@@ -167,6 +169,19 @@ func (s *slab) until(end float64) *slab {
 		}
 	}
 	return short
+}
+
+// easySteps is the most Gauss-Newton steps that a slab of the right length takes.
+const easySteps = 4
+
+// splitInTime returns the share of the slab whose elements do not span it.
+func (s *slab) splitInTime() (share float64) {
+	for _, e := range s.elements {
+		if e.box.Width(s.clock) < s.box.Width(s.clock) {
+			share += e.volume
+		}
+	}
+	return share
 }
 
 // room returns by what factor the degrees in time would allow the slab to be longer.

@@ -382,7 +382,7 @@ func (s *slab) gradeLayers() bool {
 	for _, e := range s.elements {
 		for j, coordinate := range s.Coordinates {
 			low, high := e.box.Low[j] == coordinate.Low, e.box.High[j] == coordinate.High
-			if s.Parts > 0 || !s.touchesEdge(e, j) || s.isSmallest(e, j) ||
+			if s.Parts > 0 || !s.nearEdge(e, j, 0) || s.isSmallest(e, j) ||
 				!e.strengths.isStiff(j, e.box.Width(j)/s.box.Width(j), s.orders) {
 				continue
 			}

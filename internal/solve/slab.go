@@ -120,7 +120,11 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done bool, err error) {
 	// Digits that noise in the data hides are not worth having.
 	goal := max(w.goal, now.noise.error/10)
-	s.assess(now.descent, func(float64) float64 { return 2 * now.estimate.error / goal })
+	aim := goal / 2
+	if s.clock >= 0 { // with room to spare, the elements may serve the next slab too
+		aim = goal / 5
+	}
+	s.assess(now.descent, func(float64) float64 { return now.estimate.error / aim })
 	w.best.resisted = w.best.resisted || now.removed < 0.03*now.residual && now.residual > 1e-6
 	switch {
 	case now.estimate.error > 1e6*now.residual && now.estimate.error > goal && s.mustBeUnique() && s.weakest(now.system) < singular:

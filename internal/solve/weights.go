@@ -207,7 +207,7 @@ func (s *slab) weighRow(at *site, r *row, t tangent) {
 		x := t.extent(at.share * s.contrast(r.index, t.material))
 		// A false layer at the edge of a stiff problem would change its condition there.
 		for j := range x.widths {
-			if s.touchesEdge(t.element, j) && t.strengths.isStiff(j, 1, s.orders) {
+			if s.nearEdge(t.element, j, 2) && t.strengths.isStiff(j, 1, s.orders) {
 				x.edge = max(x.edge, x.volume*s.box.Width(j)/x.widths[j])
 			}
 		}
@@ -224,10 +224,10 @@ func (s *slab) weighRow(at *site, r *row, t tangent) {
 	}
 }
 
-// touchesEdge says whether an element lies on a face of the domain across an axis of space.
-func (s *solver) touchesEdge(e *element, axis int) bool {
+// nearEdge says whether an element is within so many of its widths of a face of the domain, across an axis of space.
+func (s *solver) nearEdge(e *element, axis int, widths float64) bool {
 	c := s.Coordinates[axis]
-	return c.Role == problem.Space && !c.Periodic && axis != s.clock && (e.box.Low[axis] == c.Low || e.box.High[axis] == c.High)
+	return c.Role == problem.Space && !c.Periodic && axis != s.clock && min(e.box.Low[axis]-c.Low, c.High-e.box.High[axis]) <= widths*e.box.Width(axis)
 }
 
 // contrast returns how much stronger an equation's terms are in a material than
