@@ -6,22 +6,19 @@ With no models given, it trains one of each common kind. Both sides take the
 same points in the domain, one call for each, and the fastest pass counts.
 """
 
-import argparse
 import ctypes
 import io
 import json
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness import Floats, built, command_line, heading, row
+
+# isort: split
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-
-ROOT = Path(__file__).resolve().parent.parent
 POINTS = 200
 PASSES = 15
 
@@ -58,7 +55,7 @@ def output(*command: str | Path, given: bytes = b"") -> bytes:
     return done.stdout
 
 
-def as_csv(table: Array) -> bytes:
+def as_csv(table: Floats) -> bytes:
     """Return a table as text that reads back exactly."""
     text = io.BytesIO()
     np.savetxt(text, table, delimiter=",")
@@ -91,7 +88,7 @@ def train(pounet: Path, folder: Path) -> Iterator[Path]:
         yield model
 
 
-def choose_points(pounet: Path, model: Path) -> tuple[Array, Array, Array, int]:
+def choose_points(pounet: Path, model: Path) -> tuple[Floats, Floats, Floats, int]:
     """Return points in the domain, their values and gradients, and the model's size."""
     info = json.loads(output(pounet, "info", model, "--json"))
     low, high = np.array(info["ranges"]).T
@@ -103,13 +100,13 @@ def choose_points(pounet: Path, model: Path) -> tuple[Array, Array, Array, int]:
     return x[inside], y, gradient, info["coefficients"]
 
 
-def gap(got: Array, want: Array) -> float:
+def gap(got: Floats, want: Floats) -> float:
     """Return the largest difference, over the largest entry."""
     return float(np.abs(got - want).max() / np.abs(want).max())
 
 
-def measure(folder: Path, model: Path, flags: list[str]) -> str:
-    """Return one row of the table."""
+def measure(folder: Path, model: Path, flags: list[str]) -> None:
+    """Print one row of the table."""
     x, want_y, want_gradient, size = choose_points(folder / "pounet", model)
     source, library = folder / "model.c", folder / f"{time.monotonic_ns()}.so"
     output(folder / "pounet", "export", model, "--to", "c", "-o", source)
@@ -129,26 +126,23 @@ def measure(folder: Path, model: Path, flags: list[str]) -> str:
             times.append((time.perf_counter() - start) * 1e9 / len(x))
         cells += [f"{min(times):.0f}", f"{min(times) / in_go:.2f}"]
     cells += [f"{gap(y, want_y):.0e}", f"{gap(gradient, want_gradient):.0e}"]
-    return "| " + " | ".join(cells) + " |"
+    row(*cells)
 
 
 def main() -> None:
     """Print the table."""
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--cflags", default="-O2")
     arguments = parser.parse_args()
-    print(
-        "| Model | Coefficients | Compile, s | Value, ns | C / Go | Gradient, ns"
-        " | C / Go | Gap in value | Gap in gradient |\n" + "|---" * 9 + "|"
+    heading(
+        *("Model", "Coefficients", "Compile, s", "Value, ns", "C / Go"),
+        *("Gradient, ns", "C / Go", "Gap in value", "Gap in gradient"),
     )
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        programs = ["./cmd/pounet", "./bench/export_go"]
-        output("go", "build", "-C", ROOT, "-o", folder, *programs)
+    with built("cmd/pounet", "bench/export_go") as folder:
         (folder / "loops.c").write_text(LOOPS)
         for model in arguments.models or train(folder / "pounet", folder):
-            print(measure(folder, model, arguments.cflags.split()), flush=True)
+            measure(folder, model, arguments.cflags.split())
 
 
 if __name__ == "__main__":

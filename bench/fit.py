@@ -12,13 +12,10 @@ JAX's does not include compiling. Errors are RMS at unseen points, over the
 standard deviation, for the worst output.
 """
 
-import argparse
 import json
 import multiprocessing
 import os
 import subprocess
-import sys
-import tempfile
 import time
 import timeit
 import warnings
@@ -26,19 +23,13 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-# These would hold OpenBLAS back, and it reads them when it is loaded.
-for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(handicap, None)
-sys.dont_write_bytecode = True
+from harness import Floats, built, command_line, heading, row
 
-import numpy as np  # noqa: E402
-from numpy.typing import NDArray  # noqa: E402
-from scipy.interpolate import RBFInterpolator, RectBivariateSpline  # noqa: E402
-from threadpoolctl import threadpool_limits  # noqa: E402
+# isort: split
+import numpy as np
+from scipy.interpolate import RBFInterpolator, RectBivariateSpline
+from threadpoolctl import threadpool_limits
 
-Floats = NDArray[np.float64]
-
-HERE = Path(__file__).resolve().parent
 TABLES = ("waves", "franke", "real", "evaluation")
 PAPER_EPOCHS, TIMED_EPOCHS = 2000, 20
 # A Gaussian process is stopped once it has taken this many times our time.
@@ -84,7 +75,10 @@ class Pounet:
         case.y.T.tofile(self.folder / "y")
         case.points.tofile(self.folder / "points")
         flags = {"inputs": case.x.shape[1], "repeats": repeats, "tol": tolerance}
-        command = [str(self.folder / "fit"), *(f"-{k}={v}" for k, v in flags.items())]
+        command = [
+            str(self.folder / "fit_go"),
+            *(f"-{k}={v}" for k, v in flags.items()),
+        ]
         environment = os.environ | ({"GOMAXPROCS": str(threads)} if threads else {})
         output = subprocess.check_output([*command, str(self.folder)], env=environment)
         fitting, predicting, size = output.split()
@@ -98,16 +92,6 @@ class Pounet:
             if timing.error <= error:
                 break
         return timing
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def at_equal_error(ratio: float, ours: Timing, error: float) -> str:
@@ -266,19 +250,15 @@ def compare_evaluation(ours: Pounet) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = command_line(__doc__)
     parser.add_argument("tables", nargs="*", choices=TABLES, help="default: all")
     parser.add_argument("--real", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     tables = arguments.tables or TABLES
     if arguments.real and not any(arguments.real.glob("*/case.json")):
         parser.error(f"{arguments.real} holds no cases")
-    with tempfile.TemporaryDirectory() as folder:
-        ours = Pounet(Path(folder))
-        build = ["go", "build", "-o", str(ours.folder / "fit"), "./fit_go"]
-        subprocess.run(build, cwd=HERE, check=True)
+    with built("bench/fit_go") as folder:
+        ours = Pounet(folder)
         if "franke" in tables:
             compare_franke(ours)
         if "evaluation" in tables:

@@ -6,25 +6,19 @@ overwrites are restored outside the timing. The peer's times include Python's
 call, which is most of the time of the smallest products.
 """
 
-import argparse
 import math
-import os
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
-# These would hold OpenBLAS to another processor's code. It reads them as it loads.
-os.environ.pop("OPENBLAS_CORETYPE", None)
-os.environ.pop("OPENBLAS_L2_SIZE", None)
+from harness import Floats, built, command_line, row
 
+# isort: split
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 from threadpoolctl import threadpool_info, threadpool_limits
 
-Matrix = NDArray[np.float64]
 RNG = np.random.default_rng(1)
 
 
@@ -72,17 +66,17 @@ CASES = [
 ]
 
 
-def random(rows: int, cols: int) -> Matrix:
+def random(rows: int, cols: int) -> Floats:
     return RNG.standard_normal((cols, rows)).T
 
 
-def positive_definite(n: int) -> Matrix:
+def positive_definite(n: int) -> Floats:
     a = random(n, n)
     np.fill_diagonal(a, 2 * n)
     return a
 
 
-def on_copy(original: Matrix, run: Callable[[Matrix], object]) -> Job:
+def on_copy(original: Floats, run: Callable[[Floats], object]) -> Job:
     work = original.copy(order="F")
     return Job(lambda: run(work), lambda: np.copyto(work, original))
 
@@ -185,7 +179,7 @@ def compare(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument(
         "only", nargs="*", help="run only the cases whose names contain one of these"
     )
@@ -205,17 +199,20 @@ def main() -> None:
     print("Times are in µs. A ratio above 1 means that pounet is faster.\n")
     print("| Case |", *(f"pounet, threads={t} | peer | ratio |" for t in args.threads))
     print("|---|" + "--:|" * 3 * len(args.threads))
-    command, here = ["go", "run", "./kernels_go"], Path(__file__).parent
-    with subprocess.Popen(
-        command, cwd=here, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as go:
+    pipe = subprocess.PIPE
+    with (
+        built("bench/kernels_go") as folder,
+        subprocess.Popen(
+            [folder / "kernels_go"], stdin=pipe, stdout=pipe, text=True
+        ) as go,
+    ):
         for case in CASES:
             if not args.only or any(part in str(case) for part in args.only):
                 cells = (
                     compare(go, case, threads, args.rounds, args.seconds)
                     for threads in args.threads
                 )
-                print(f"| {case} |", " | ".join(cells), "|", flush=True)
+                row(case, *cells)
 
 
 if __name__ == "__main__":

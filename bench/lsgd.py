@@ -12,11 +12,10 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import timeit
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from harness import built, command_line, heading, row
+
 PEER_EPOCHS = 30
 
 # Each case's description, and the epochs that we run.
@@ -47,45 +46,36 @@ def measure(command: list[str], threads: int, blas_threads: int) -> tuple[float,
     """Run a timing command on some cores, and return the two things it prints."""
     cores = sorted(os.sched_getaffinity(0))[:threads]
     environment = dict(os.environ, OPENBLAS_NUM_THREADS=str(blas_threads))
-    for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        environment.pop(handicap, None)
     pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), *command]
     seconds, note = subprocess.check_output(pinned, env=environment, text=True).split()
     return float(seconds), note
 
 
-def compare(program: str, case: str, threads: int, repeats: int) -> str:
-    """Return one row of the table."""
+def compare(program: str, case: str, threads: int, repeats: int) -> None:
+    """Print one row of the table."""
     description, epochs = CASES[case]
     flags = [f"-case={case}", f"-epochs={epochs}", f"-threads={threads}"]
     ours, _ = measure([program, *flags, f"-repeats={repeats}"], threads, 1)
     peer = [sys.executable, "-B", __file__, f"--peer={case}", f"--repeats={repeats}"]
     # OpenBLAS's threads can slow a small problem, so JAX may also do without them.
     theirs, driver = min(measure(peer, threads, blas) for blas in {1, threads})
-    return (
-        f"| {description} | {threads} | {ours * 1e3:.2f} "
-        f"| {theirs * 1e3:.2f} ({driver}) | {theirs / ours:.1f}x |"
-    )
+    times = f"{ours * 1e3:.2f}", f"{theirs * 1e3:.2f} ({driver})"
+    row(description, threads, *times, f"{theirs / ours:.1f}x")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("--repeats", type=int, default=3, help="the fastest counts")
     parser.add_argument("--peer", choices=CASES, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.peer:
         time_peer(arguments.peer, arguments.repeats)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        program = str(Path(folder) / "lsgd")
-        subprocess.run(
-            ["go", "build", "-o", program, "./lsgd_go"], cwd=HERE, check=True
-        )
-        print("| LSGD epoch | Threads | pounet, ms | JAX, ms | Speed-up |")
-        print("|---|---|---|---|---|")
+    with built("bench/lsgd_go") as folder:
+        heading("LSGD epoch", "Threads", "pounet, ms", "JAX, ms", "Speed-up")
         for case in CASES:
             for threads in sorted({1, len(os.sched_getaffinity(0))}):
-                print(compare(program, case, threads, arguments.repeats), flush=True)
+                compare(str(folder / "lsgd_go"), case, threads, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from harness import Floats
+
+# isort: split
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 import scipy.linalg
-from numpy.typing import NDArray
 
 jax.config.update("jax_enable_x64", True)
 
-Floats = NDArray[np.float64]
 Tree = Any  # Arrays nested in lists and tuples.
 Solver = Callable[[jax.Array, jax.Array], jax.Array]
 

@@ -10,22 +10,22 @@ import itertools
 import math
 import os
 import subprocess
-import tempfile
 import timeit
-from pathlib import Path
 
+from harness import built, heading, row
+
+# isort: split
 import numpy as np
 
 import pounet
 
-HERE = Path(__file__).resolve().parent
 BATCHES = (1, 1000, 10_000, 100_000, 1_000_000)
 TURNS = 15
 
 
 def compare(
     go: "subprocess.Popen[str]", model: pounet.Model, quantity: str, x: np.ndarray
-) -> str:
+) -> tuple[str, ...]:
     """Return the rest of a row of the table."""
     assert go.stdin and go.stdout
     call = functools.partial(model.gradient if quantity == "gradient" else model, x)
@@ -35,8 +35,8 @@ def compare(
         print(quantity, len(x), calls, file=go.stdin, flush=True)
         in_go = min(in_go, float(go.stdout.readline()))
         in_python = min(in_python, *timeit.repeat(call, number=1, repeat=calls))
-    times = f"{in_go * 1e6:,.1f} | {in_python * 1e6:,.1f}"
-    return f"| {quantity} | {len(x):,} | {times} | {in_python / in_go:.2f} |"
+    times = f"{in_go * 1e6:,.1f}", f"{in_python * 1e6:,.1f}"
+    return quantity, f"{len(x):,}", *times, f"{in_python / in_go:.2f}"
 
 
 def main() -> None:
@@ -47,18 +47,14 @@ def main() -> None:
         np.exp(-30 * ((a - 0.4) ** 2 + (b - 0.6) ** 2)) + np.sin(5 * a * b),
         tol=1e-8,
     )
-    with tempfile.TemporaryDirectory() as folder:
+    with built("bench/python_go") as folder:
         program, model_file, points_file = (
-            Path(folder, name) for name in ("go", "model.pou", "points")
-        )
-        subprocess.run(
-            ["go", "build", "-o", program, "./python_go"], cwd=HERE, check=True
+            folder / name for name in ("python_go", "model.pou", "points")
         )
         model.save(model_file)
         x.astype("<f8").tofile(points_file)
-        print(model, end="\n\n")
-        print("| Threads | Quantity | Points | Go, µs | Python, µs | Ratio |")
-        print("|---|---|---|---|---|---|")
+        print(model)
+        heading("Threads", "Quantity", "Points", "Go, µs", "Python, µs", "Ratio")
         command, pipe = [program, model_file, points_file], subprocess.PIPE
         for threads in sorted({1, os.cpu_count() or 1}):
             loaded = pounet.load(model_file).with_threads(threads)
@@ -67,11 +63,7 @@ def main() -> None:
                 command, stdin=pipe, stdout=pipe, env=environment, text=True
             ) as go:
                 for quantity, size in itertools.product(("value", "gradient"), BATCHES):
-                    print(
-                        f"| {threads}",
-                        compare(go, loaded, quantity, x[:size]),
-                        flush=True,
-                    )
+                    row(threads, *compare(go, loaded, quantity, x[:size]))
 
 
 if __name__ == "__main__":

@@ -8,15 +8,16 @@ least seen. Ours is of a new process, and pandas's of one that is warmed up.
 import math
 import os
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
+from harness import built, heading, row
+
+# isort: split
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-HERE = Path(__file__).resolve().parent
 ROWS, COLUMNS, TURNS = 1_000_000, 5, 7
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -55,15 +56,12 @@ def compare(
 def main() -> None:
     values = np.random.default_rng(1).normal(10, 100, (ROWS, COLUMNS))
     header = ",".join(f"c{c}" for c in range(COLUMNS))
-    with tempfile.TemporaryDirectory() as folder:
-        program, path = Path(folder, "reading"), Path(folder, "table.csv")
-        subprocess.run(
-            ["go", "build", "-o", program, "./reading_go"], cwd=HERE, check=True
+    with built("bench/reading_go") as folder:
+        program, path = folder / "reading_go", folder / "table.csv"
+        heading(
+            *("Digits", "MB", "Threads", "pandas's parser"),
+            *("pounet, s", "pandas, s", "Speed-up"),
         )
-        print(
-            "| Digits | MB | Threads | pandas's parser | pounet, s | pandas, s | Speed-up |"
-        )
-        print("|---|---|---|---|---|---|---|")
         for digits in 6, 17:
             np.savetxt(
                 path,
@@ -75,12 +73,9 @@ def main() -> None:
             )
             for name, threads, options in PEERS:
                 ours, theirs = compare(program, path, threads, options)
-                case = (
-                    f"{digits} | {path.stat().st_size / 1e6:.0f} | {threads} | {name}"
-                )
-                print(
-                    f"| {case} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f}x |",
-                    flush=True,
+                row(
+                    *(digits, f"{path.stat().st_size / 1e6:.0f}", threads, name),
+                    *(f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}x"),
                 )
 
 

@@ -1,0 +1,157 @@
+"""Solutions of the problems in bench/problems, found without pounet.
+
+Each takes one array for each coordinate.
+"""
+
+import warnings
+from collections.abc import Callable
+
+from harness import Floats
+
+# isort: split
+import numpy as np
+from numpy.polynomial import Legendre
+from numpy.typing import NDArray
+from scipy.linalg import LinAlgWarning, cho_factor, cho_solve
+from scipy.optimize import anderson
+
+VISCOSITY = 0.01 / np.pi
+REYNOLDS = 100
+SLAB, DIFFUSIVITY = 0.04, 45 / (8000 * 500)
+WAVENUMBER = 4 * np.pi
+
+
+def boundary_layer(x: Floats) -> Floats:
+    return x - np.exp(1e6 * (x - 1))
+
+
+def long_oscillator(x: Floats) -> Floats:
+    return np.asarray(np.cos(np.sqrt(2) * x))
+
+
+def oscillator(t: Floats) -> Floats:
+    w = 3596**0.5
+    return np.asarray(np.exp(-2 * t) * (np.cos(w * t) + 2 / w * np.sin(w * t)))
+
+
+def burgers(x: Floats, t: Floats) -> Floats:
+    """The Cole-Hopf integral, by the trapezoidal rule."""
+    z = np.linspace(-12, 12, 601)[:, None]
+    angle = np.pi * (x - np.sqrt(4 * VISCOSITY * t) * z)
+    weights = np.exp(-np.cos(angle) / (2 * np.pi * VISCOSITY) - z**2)
+    return np.asarray(np.average(-np.sin(angle), axis=0, weights=weights))
+
+
+def wave(x: Floats, t: Floats) -> Floats:
+    low, high = (np.sin(k * np.pi * x) * np.cos(2 * k * np.pi * t) for k in (1, 4))
+    return low + high / 2
+
+
+def quench(x: Floats, t: Floats) -> Floats:
+    k = (np.arange(400)[:, None] + 0.5) * np.pi / SLAB
+    modes = np.sin(k * x) * np.exp(-DIFFUSIVITY * k**2 * t) / k
+    return np.asarray(300 + 1400 / SLAB * modes.sum(axis=0))
+
+
+def heat(x: Floats, y: Floats, t: Floats) -> Floats:
+    return np.sin(20 * np.pi * x) * np.sin(np.pi * y) * np.exp(-(1 + 0.04**2) * t)
+
+
+def helmholtz(x: Floats, y: Floats) -> Floats:
+    return np.sin(WAVENUMBER * x) * np.sin(WAVENUMBER * y)
+
+
+def l_shape(x: Floats, y: Floats) -> Floats:
+    return np.hypot(x, y) ** (2 / 3) * np.cos(2 / 3 * np.arctan2(-x - y, y - x))
+
+
+def inclusion(x: Floats, y: Floats) -> Floats:
+    return x * (1 - 99 / 101 * 0.16 / np.maximum(x**2 + y**2, 0.16))
+
+
+def holes(x: Floats, y: Floats) -> Floats:
+    """A harmonic series, fitted to the boundary values to about 1e-12.
+
+    Its poles are the holes' centres and their images in the sides, and every term
+    has the square's symmetry.
+    """
+
+    def terms(z: NDArray[np.complex128]) -> Floats:
+        columns = [(1.5 * z) ** (4 * k) for k in range(12)]
+        copies = np.array([1j**k * w for k in range(4) for w in (z, z.conj())])
+        for pole, count in ((0.3 + 0.3j, 24), (0.7 + 0.3j, 16), (0.7 + 0.7j, 8)):
+            ratio = 0.1 / (copies - pole)
+            columns.append(np.log(ratio).sum(axis=0))
+            for k in range(1, count):
+                power = (ratio**k).sum(axis=0)
+                columns += [power, 1j * power]
+        return np.array(columns).real.T
+
+    s = np.linspace(0, 1, 200)
+    side, circle = 0.5 + 0.5j * s, 0.3 + 0.3j + 0.1 * np.exp(2j * np.pi * s)
+    wanted = np.repeat([1.0, 0.0], len(s))
+    series = np.linalg.lstsq(terms(np.append(side, circle)), wanted, rcond=1e-14)[0]
+    return np.asarray(terms(x + 1j * y) @ series)
+
+
+def fixed_point(
+    correction: Callable[[Floats], Floats],
+    start: Floats,
+    tol: float,
+    watched: int | None = None,
+) -> Floats:
+    """Apply Anderson's iteration until the correction's first entries are small."""
+    # Its last steps are nearly dependent, which does no harm.
+    with warnings.catch_warnings(action="ignore", category=LinAlgWarning):
+        found = anderson(
+            correction,
+            start,
+            alpha=1,
+            w0=1e-4,
+            M=20,
+            f_tol=tol,
+            tol_norm=lambda step: np.abs(step[:watched]).max(),
+            line_search=None,
+        )
+    return np.asarray(found)
+
+
+def cavity(x: Floats, y: Floats, modes: int = 52) -> Floats:
+    """The velocity, from a Legendre-Galerkin solution for the stream function.
+
+    It is good to about 3e-8, as the corners of the lid are weakly singular.
+    """
+    s = Legendre.identity(domain=[0, 1])
+    # The first function carries the lid's speed; the others are clamped at both ends.
+    clamped = [Legendre.basis(k + 2, domain=[0, 1]).integ(2) for k in range(modes)]
+    clamped = [f - f(0) - f.deriv()(0) * s for f in clamped]
+    functions = [s**2 * (s - 1), *clamped]
+
+    def table(at: Floats, order: int) -> Floats:
+        return np.array([f.deriv(order)(at) for f in functions]).T
+
+    nodes, weights = np.polynomial.legendre.leggauss(3 * modes // 2 + 8)
+    f = [table((nodes + 1) / 2, order) for order in range(4)]
+    tests = f[0][:, 1:].T * weights
+    mass, slope, bend = ((g.T * weights @ g)[1:] for g in f[:3])
+    pairs = (bend, mass), (2 * slope, slope), (mass, bend)
+    stokes = cho_factor(sum(np.kron(a[:, 1:], b[:, 1:]) for a, b in pairs))
+    psi = np.zeros((modes + 1, modes + 1))
+    psi[1, 0] = 1 / clamped[0](0.5)  # The lid has the profile of this function.
+
+    def correction(inner: Floats) -> Floats:
+        psi[1:, 1:] = inner.reshape(modes, modes)
+
+        def d(i: int, j: int) -> Floats:
+            return f[i] @ psi @ f[j].T
+
+        carried = d(0, 1) * (d(3, 0) + d(1, 2)) - d(1, 0) * (d(2, 1) + d(0, 3))
+        viscous = sum(a @ psi @ b.T for a, b in pairs)
+        residual = REYNOLDS * tests @ carried @ tests.T - viscous
+        return np.asarray(cho_solve(stokes, residual.ravel()))
+
+    inner = fixed_point(correction, np.zeros(modes**2), 1e-10)
+    psi[1:, 1:] = inner.reshape(modes, modes)
+    u = np.sum(table(x, 0) @ psi * table(y, 1), axis=1)
+    v = -np.sum(table(x, 1) @ psi * table(y, 0), axis=1)
+    return np.column_stack([u, v])
