@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/pounet/pounet/internal/kernel"
@@ -115,33 +114,4 @@ func (s *slab) rescale(est estimate) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// audit evaluates the rows at several times as many points, which finds a narrow
-// source or pulse that the usual points fell either side of. It returns the
-// squared residual that each element has beyond what it showed.
-func (s *slab) audit(seen misfit) (hidden []float64, err error) {
-	const auditPoints = 8000
-	points := 0
-	for _, e := range s.elements {
-		points += len(e.interior().Weights)
-	}
-	share := s.box.Width(max(0, s.clock)) / s.domain.Width(max(0, s.clock))
-	factor := math.Pow(auditPoints*max(share, 0.2)/float64(points), 1/float64(len(s.Coordinates)))
-	hidden = make([]float64, len(s.elements))
-	faults := make([]error, len(s.elements))
-	s.run.Pool.For(len(s.elements), func(i int) {
-		dense := *s.elements[i]
-		s.placeRows(&dense, density{dense.degrees, min(max(factor, 1.15), 60), false})
-		dense.strengths = s.newStrengths()
-		s.eachRow(&dense, func(r *row) bool { return r.role == equation || r.role == condition }, func(at *site, r *row, m *sampler) {
-			t := m.tangent(r.r, s.scalars)
-			faults[i] = cmp.Or(faults[i], t.fault())
-			s.weighRow(at, r, t)
-			r.weighted(t.value)
-			hidden[i] += kernel.Dot(t.value, t.value)
-		})
-		hidden[i] = max(0, hidden[i]-9*seen.elements[i])
-	})
-	return hidden, cmp.Or(faults...)
 }

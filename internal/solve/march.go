@@ -135,21 +135,24 @@ func (m *march) accept(s *slab) {
 }
 
 // wantsShorter says whether so much of the slab would be split in time that all of
-// it should be. A wide element that is unresolved in space too is first split there,
-// unless time is its worst axis and shortening has helped so far.
+// it should be. Shortening has not helped if the trouble is at a point, such as a
+// clash of conditions; that is closed in on in space first, and then in time too.
 func (s *slab) wantsShorter(changes map[*element]change, residual float64) bool {
 	const wide = 0.2
-	share := 0.0
+	share, helped := 0.0, residual < s.lastResidual/2
 	for _, e := range s.elements {
 		c := changes[e]
 		if !slices.Contains(c.split, s.clock) || e.box.Width(s.clock) < s.box.Width(s.clock) {
 			continue
 		}
-		if len(c.split) == 1 || e.need.axes[s.clock] == 1 && residual < s.lastResidual/2 {
+		inSpace := slices.DeleteFunc(slices.Clone(c.split), func(j int) bool { return j == s.clock })
+		isLocal := slices.ContainsFunc(e.lean, func(lean int) bool { return lean != 0 })
+		switch {
+		case helped && e.need.axes[s.clock] == 1, len(inSpace) == 0 && !isLocal:
 			share += e.volume
-		} else if e.volume > wide || e.leaning(slices.DeleteFunc(slices.Clone(c.split), func(j int) bool { return j == s.clock })) == 0 {
+		case len(inSpace) > 0 && (e.volume > wide || !isLocal):
 			c.degrees[s.clock] = e.degrees[s.clock]
-			changes[e] = change{c.degrees, slices.DeleteFunc(c.split, func(j int) bool { return j == s.clock })}
+			changes[e] = change{c.degrees, inSpace}
 		}
 	}
 	return share > wide

@@ -116,31 +116,3 @@ func (s *slab) eachObserved(d step, visit func(r *row, change []float64)) {
 		})
 	}
 }
-
-// weakest estimates the least weighted residual that a change of the solution by
-// its own scale can cause, by one step of inverse iteration from random values.
-func (s *slab) weakest(sys *system) float64 {
-	x, random := sys.Vector(), rand.New(rand.NewPCG(s.run.Seed, 2))
-	for i, e := range s.elements {
-		gradient := make([]float64, len(e.c))
-		s.sample(e, e.interior(), func(m *sampler) {
-			for field, r := range s.values {
-				load := rootShares(m.rule)
-				for p := range load {
-					load[p] *= random.NormFloat64() * math.Sqrt(e.volume) / s.scales[field]
-				}
-				m.tangent(r, s.scalars).pull(gradient, nil, load)
-			}
-		})
-		copy(sys.Block(x, i), gradient)
-	}
-	for k := range min(len(s.Parameters), s.free) {
-		sys.Block(x, sys.scalarBlock())[k] = random.NormFloat64() / s.scalarScale(k)
-	}
-	sys.SolveNormal(x)
-	rows, mode := sys.Times(x), sys.step(x)
-	for i, kept := range sys.kept {
-		clear(mode.elements[i][kept:])
-	}
-	return math.Sqrt(kernel.Dot(rows, rows)) / s.length(mode)
-}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/geom"
-	"github.com/pounet/pounet/internal/kernel"
 )
 
 // A slab is a part of the domain that is solved at once: all of it, or a span of time.
@@ -158,58 +157,6 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	return exhausted, len(changes) == 0, nil
 }
 
-// confirm checks a solution that seems good enough: that no other fits as well,
-// and that nothing hides between the points.
-func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done bool, err error) {
-	fine := math.Inf(1)
-	if len(s.Data) == 0 {
-		fine = s.weakest(now.system)
-	}
-	if s.mustBeUnique() {
-		coarse := s.weakest(now.coarse)
-		if suspect := fine < min(0.1, 0.35*coarse); fine < singular || suspect && w.suspicions >= 4 {
-			return undetermined, true, nil
-		} else if suspect && s.enrich() {
-			w.suspicions++
-			w.forget()
-			return 0, false, nil
-		}
-	}
-	// Round-off is a residual too, and the weakest change of the solution magnifies it most.
-	if roundOff := 0x1p-53 / fine * min(100, max(1, 1e-3/fine)); roundOff > goal && s.clock >= 0 && fine < 1e-4 {
-		return tooLong, true, nil
-	} else if w.best.raise(roundOff); roundOff > goal {
-		return exhausted, true, nil
-	}
-	hidden, err := s.audit(now.misfit)
-	if err != nil {
-		return 0, true, err
-	}
-	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.estimate.error < goal*now.residual || excess < goal/10 {
-		return converged, true, nil
-	}
-	w.best.raise(math.Sqrt(kernel.Sum(hidden)) + goal)
-	w.forget()
-	changes := map[*element]change{}
-	for i, e := range s.elements {
-		if axes := slices.DeleteFunc(freeAxes(e.box), func(j int) bool { return s.isSmallest(e, j) }); hidden[i] > slices.Max(hidden)/100 {
-			changes[e] = change{e.degrees, axes}
-		}
-	}
-	if len(s.Coordinates) > mostGridAxes || s.Parts > 0 {
-		return exhausted, !s.enrich(), nil
-	}
-	s.apply(changes, false)
-	return 0, false, nil
-}
-
-// singular is the weighted residual below which a change of the solution counts as causing none.
-const singular = 1e-11
-
-// mustBeUnique says whether to look for other solutions. Observations pick the
-// smoothest, and later slabs are as well posed as the first.
-func (s *slab) mustBeUnique() bool { return s.before == nil && len(s.Data) == 0 }
-
 // shareResidual makes needs follow the residual, where the last terms say nothing of it.
 func (s *slab) shareResidual(now outcome) {
 	worst := slices.Max(now.misfit.elements)
@@ -218,59 +165,6 @@ func (s *slab) shareResidual(now outcome) {
 			e.need.excess = 100
 		}
 	}
-}
-
-// A watch keeps the best solution so far, and notices when more work stops paying.
-type watch struct {
-	goal     float64
-	best     outcome
-	elements []*element
-	state    step
-
-	// mark is the error when it last halved, and the rest are the work and round then.
-	mark     float64
-	markWork float64
-	idle     int
-
-	stuck, suspicions int
-	lastLeft          float64
-	forgotten         bool
-}
-
-// forget makes the next solution replace the best, whose estimate proved hollow.
-func (w *watch) forget() { w.forgotten, w.mark = true, math.Inf(1) }
-
-func (w *watch) see(s *slab, now outcome, reweighed bool) {
-	if w.idle++; now.total() < w.mark/2 || reweighed {
-		w.mark, w.markWork, w.idle = now.total(), s.work, 0
-	}
-	// An estimate near 1 says only that the solution is not resolved.
-	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.estimate.error <= w.goal && now.noise.error == 0 {
-		w.best, w.elements, w.state = now, slices.Clone(s.elements), s.state()
-	}
-	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
-	s.report(s, w.best.total())
-}
-
-func (w *watch) stalled(s *slab) bool {
-	switch {
-	case w.best.noise.error > 0:
-		return w.idle >= 3
-	case w.mark < 1e-10:
-		return w.idle >= 4
-	case w.mark < 0.01:
-		return w.idle >= 6 && s.work > 8*w.markWork+2e10
-	}
-	return w.idle >= 12 && s.work > 5e11
-}
-
-// settle puts the slab at the best solution, and returns it with a verdict.
-func (w *watch) settle(s *slab, v verdict) outcome {
-	if w.best.verdict = v; v == converged || v == exhausted {
-		s.elements = w.elements
-		s.restore(w.state)
-	}
-	return w.best
 }
 
 var trace = func(*slab, outcome) {}
