@@ -84,7 +84,7 @@ def timing(seconds: float, error: float, target: float) -> tuple[str, str]:
 
 def speed_up(ratio: float) -> str:
     factor = max(ratio, 1 / ratio)
-    return f"{factor:,.{0 if factor >= 10 else 1}f}x" + " slower" * (ratio < 1)
+    return f"{factor:,.{0 if factor >= 10 else 1}f}x" + (" slower" if ratio < 1 else "")
 
 
 class Run(NamedTuple):

@@ -1,6 +1,7 @@
 // Cavity solves the lid-driven cavity from no guess, and prints the largest
 // difference from each published table of its centre-line velocities. It fails
-// if the nearest table is more than 1% of the lid's speed away.
+// if the nearest table is more than 1% of the lid's speed away. The pressure is
+// singular, so the solver may miss its tolerance and use all of its time.
 //
 //	go run ./bench/cavity -re 1000 -tol 1e-3 -time-limit 60s
 package main
