@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync"
 )
@@ -28,11 +29,20 @@ type Step struct {
 	Orders []int `json:"orders,omitempty"`
 }
 
-// Limits on a call, whose cost grows as the order to the power of the arguments.
+// Order returns the total order of a call's derivative.
+func (s Step) Order() int { return total(s.Orders) }
+
+// Limits on a call, whose cost grows as its inputs to the power of its order.
 const (
 	MaxTableInputs = 12
 	maxTableOrder  = 12
+	maxTableCost   = 1 << 16
 )
+
+// Affordable reports whether a table of so many inputs may be differentiated to this order.
+func Affordable(inputs, order int) bool {
+	return order <= maxTableOrder && math.Pow(float64(inputs), float64(order)) <= maxTableCost
+}
 
 // Compile returns the program that computes the results from the inputs, which
 // are all the variables that they use.

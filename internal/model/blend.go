@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"math"
 
 	"github.com/pounet/pounet/internal/jet"
@@ -17,6 +18,9 @@ type Blend struct {
 
 // Check implements kind.
 func (n *Blend) Check(inputs, outputs int) error {
+	if !oneKind(n.Partition) {
+		return errors.New("a partition is not of exactly one kind")
+	}
 	for _, part := range n.Parts {
 		if err := part.Check(inputs, outputs); err != nil {
 			return err

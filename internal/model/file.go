@@ -61,6 +61,9 @@ func Read(r io.Reader, about any) (*Model, error) {
 	if err = decoder.Decode(&doc); err == nil && doc.Model == nil {
 		err = errors.New("it holds no model")
 	}
+	if err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
+		err = errors.New("text follows the model")
+	}
 	if err == nil {
 		err = doc.Model.Check()
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
@@ -42,7 +43,48 @@ func (t Tables) CheckProgram(program *expr.Program, inputs, outputs int) error {
 		}
 		arities = append(arities, table.Inputs)
 	}
-	return program.Check(inputs, outputs, arities)
+	if err := program.Check(inputs, outputs, arities); err != nil {
+		return err
+	}
+	if !t.affordable(program, 0) {
+		return errors.New("a formula asks a table for a derivative that is too costly")
+	}
+	return nil
+}
+
+// affordable reports whether a program's calls keep within the limits, when it
+// is itself differentiated to this order. The orders of nested calls add up.
+func (t Tables) affordable(program *expr.Program, order int) bool {
+	highest := make([]int, len(t))
+	for _, step := range program.Steps {
+		if step.Op == expr.Call {
+			highest[step.Table] = max(highest[step.Table], step.Order())
+		}
+	}
+	for i, table := range t {
+		if highest[i] > 0 && !expr.Affordable(table.Inputs, order+highest[i]) || !table.Node.affordable(order+highest[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n Node) affordable(order int) bool {
+	costly := func(part Node) bool { return !part.affordable(order) }
+	switch {
+	case order == 0: // its own check has covered this
+		return true
+	case n.Formula != nil:
+		return n.Formula.Tables.affordable(n.Formula.Program, order) &&
+			!slices.ContainsFunc(n.Formula.Fields, func(f Field) bool { return costly(f.Node) })
+	case n.Mapped != nil:
+		return !costly(n.Mapped.Inner)
+	case n.Blend != nil:
+		return !slices.ContainsFunc(n.Blend.Parts, costly)
+	case n.Envelope != nil:
+		return !slices.ContainsFunc(n.Envelope.Parts, costly)
+	}
+	return true
 }
 
 // Check implements kind.

@@ -2,9 +2,7 @@ package model
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"regexp"
@@ -185,15 +183,14 @@ func TestAnEditedFileIsRefusedOrEvaluates(t *testing.T) {
 		for _, place := range slices.Concat(pieces.FindAllIndex(body, -1), numbers.FindAllIndex(body, -1)) {
 			for _, edit := range []string{"", "null", "[]", "{}", "0", "-1", "7"} {
 				edited := slices.Concat(body[:place[0]], []byte(edit), body[place[1]:])
-				header := fmt.Appendf(nil, headerFormat, formatVersion, len(edited), sha256.Sum256(edited))
-				m, err := Read(bytes.NewReader(append(header, edited...)), nil)
+				m, err := readSealed(edited)
 				if _, damaged := errors.AsType[FormatError](err); damaged {
 					refused++
 					continue
 				} else if err != nil {
 					t.Fatalf("%s: %v is not a FormatError", name, err)
 				}
-				m.Std(nil, derivativesOf(m, 1, x), x) // neither may panic
+				exercise(m)
 			}
 		}
 	}

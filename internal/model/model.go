@@ -59,6 +59,9 @@ func (m *Model) order(k int) *order {
 
 // Check reports whether m is sound, so that evaluating it cannot panic.
 func (m *Model) Check() error {
+	if m.Inputs < 1 {
+		return errors.New("the model has no inputs")
+	}
 	outputs := 0
 	for _, field := range m.Fields {
 		if field.Outputs < 1 || field.Outputs > len(m.Spreads) {
@@ -69,8 +72,8 @@ func (m *Model) Check() error {
 		}
 		outputs += field.Outputs
 	}
-	if m.Inputs < 1 || outputs < 1 || outputs != len(m.Spreads) {
-		return errors.New("the numbers of inputs and outputs are wrong")
+	if outputs < 1 || outputs != len(m.Spreads) {
+		return errors.New("the number of outputs is wrong")
 	}
 	for _, spread := range m.Spreads {
 		if err := spread.check(m.Inputs); err != nil {

@@ -4,6 +4,7 @@ package model
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/linalg"
@@ -61,10 +62,21 @@ func (n Node) kind() kind {
 
 // Check reports whether n is sound for these numbers of inputs and outputs.
 func (n Node) Check(inputs, outputs int) error {
-	if n.kind() == nil {
-		return errors.New("a node is empty")
+	if !oneKind(n) {
+		return errors.New("a node is not of exactly one kind")
 	}
 	return n.kind().Check(inputs, outputs)
+}
+
+// oneKind reports whether exactly one field of a struct is set.
+func oneKind(choice any) bool {
+	set := 0
+	for _, value := range reflect.ValueOf(choice).Fields() {
+		if !value.IsZero() {
+			set++
+		}
+	}
+	return set == 1
 }
 
 // Eval sets the columns of y to the outputs at x.

@@ -1,0 +1,155 @@
+package pounet_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pounet/pounet"
+	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/partition"
+)
+
+var update = flag.Bool("update", false, "rewrite testdata/models from the JSON in its model files")
+
+func mustRead(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func goldenPaths(t *testing.T) []string {
+	paths, err := filepath.Glob("testdata/models/*.pou")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("there are no golden models (%v)", err)
+	}
+	return paths
+}
+
+func TestGoldenModelsKeepTheirMeaning(t *testing.T) {
+	for _, path := range goldenPaths(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			resultsPath := strings.TrimSuffix(path, ".pou") + ".txt"
+			if *update {
+				rewriteGolden(t, path, resultsPath)
+			}
+			m, err := pounet.Load(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !bytes.Equal(savedBytes(t, m), mustRead(t, path)) {
+				t.Error("saving the model again gives other bytes")
+			}
+			lines := strings.Split(strings.TrimSpace(string(mustRead(t, resultsPath))), "\n")
+			for i, line := range lines {
+				var want []float64
+				for field := range strings.FieldsSeq(line) {
+					v, err := strconv.ParseFloat(field, 64)
+					if err != nil {
+						t.Fatal(err)
+					}
+					want = append(want, v)
+				}
+				if got := goldenRow(m, want[:len(m.Info().Inputs)]); !slices.EqualFunc(got, want, sameToRoundOff) {
+					t.Errorf("%s:%d: got %v", resultsPath, i+1, got)
+				}
+			}
+		})
+	}
+}
+
+func sameToRoundOff(got, want float64) bool {
+	return math.Abs(got-want) <= 1e-12*max(1, math.Abs(want)) || math.IsNaN(got) && math.IsNaN(want)
+}
+
+// goldenRow returns a point, and the values, gradients and standard deviations there.
+func goldenRow(m *pounet.Model, x []float64) []float64 {
+	outputs := len(m.Info().Outputs)
+	values, gradients, std := make([]float64, outputs), make([]float64, outputs*len(x)), make([]float64, outputs)
+	m.Eval(values, x)
+	m.Gradient(gradients, x)
+	m.Std(std, x)
+	return slices.Concat(x, values, gradients, std)
+}
+
+// rewriteGolden ignores a file's first line, so that its JSON can be edited.
+func rewriteGolden(t *testing.T, path, resultsPath string) {
+	_, body, _ := bytes.Cut(mustRead(t, path), []byte("\n"))
+	m, err := loadBytes(t, fmt.Appendf(nil, "pounet model 1 %d %x\n%s", len(body), sha256.Sum256(body), body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var results []byte
+	for i := range 12 {
+		var x []float64
+		for j, r := range m.Info().Ranges {
+			share := math.Mod(float64(i+1)*math.Sqrt(float64(j+2)), 1)*1.2 - 0.1 // some lie outside
+			x = append(x, math.Round(1e3*(r[0]+share*(r[1]-r[0])))/1e3)
+		}
+		results = fmt.Appendln(results, strings.Trim(fmt.Sprint(goldenRow(m, x)), "[]"))
+	}
+	if err := os.WriteFile(resultsPath, results, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := m.Save(path); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// collectKeys maps the text that shows a key in a file to the key, for all that a type can hold.
+func collectKeys(of reflect.Type, keys map[string]string, seen map[reflect.Type]bool) {
+	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
+		of = of.Elem()
+	}
+	if of.Kind() != reflect.Struct || seen[of] {
+		return
+	}
+	seen[of] = true
+	opening := "" // a kind is the only key of its object, which tells it from others of that name
+	if of == reflect.TypeFor[model.Node]() || of == reflect.TypeFor[partition.Partition]() {
+		opening = "{"
+	}
+	for field := range of.Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			keys[opening+`"`+key+`":`] = key
+		}
+		if field.IsExported() {
+			collectKeys(field.Type, keys, seen)
+		}
+	}
+}
+
+func TestGoldenModelsAndTheManualCoverTheFormat(t *testing.T) {
+	keys := map[string]string{}
+	collectKeys(reflect.TypeFor[model.Model](), keys, map[reflect.Type]bool{})
+	for op := range expr.Erf + 1 {
+		name, _ := op.MarshalText()
+		keys[fmt.Sprintf(`"op":%q`, name)] = string(name)
+	}
+	var files []byte
+	for _, path := range goldenPaths(t) {
+		files = append(files, mustRead(t, path)...)
+	}
+	manual := mustRead(t, "docs/model-file.md")
+	for text, key := range keys {
+		if !bytes.Contains(files, []byte(text)) {
+			t.Errorf("no golden model has %s", text)
+		}
+		if !bytes.Contains(manual, []byte("`"+key+"`")) {
+			t.Errorf("docs/model-file.md does not describe %s", key)
+		}
+	}
+}
