@@ -1,13 +1,23 @@
-// Package pounet turns samples into a small, smooth and very accurate function:
-// a partition of unity network, which blends local polynomials.
+// Package pounet turns samples or differential equations into a small, smooth
+// and very accurate function: a partition of unity network, which blends local
+// polynomials.
 //
 // [Fit] trains a [Model] on [Data]. With the zero [Options] it chooses the
 // parts, their shapes and their degrees itself, and estimates its own error at
-// unseen points. A model gives values, exact gradients and Hessians, and
-// standard deviations, and reloads bit for bit with [Model.Save] and [Load].
+// unseen points.
 //
-// The same data, options and seed give the same model on one machine at any
+// [Solve] finds the model that satisfies a [Problem]: equations and conditions,
+// written as on paper, in a struct or in a file that [LoadProblem] reads. It
+// refines until the estimated error of the solution meets the tolerance, and
+// finds any unknown parameters along the way.
+//
+// A model gives values, exact gradients and Hessians, and standard deviations.
+// It reloads bit for bit with [Model.Save] and [Load]. [Model.Export] writes it
+// as source code or a mesh, and [Model.Report] as a page of pictures.
+//
+// A missed tolerance is not an error: check the Status in [Model.Info]. An error
+// that is the caller's to mend wraps [ErrInput].
+//
+// The same input, options and seed give the same model on one machine at any
 // thread count, unless a time limit or the context ends training.
-//
-// An error that is the caller's to mend wraps [ErrInput].
 package pounet
