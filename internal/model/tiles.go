@@ -100,18 +100,18 @@ func (n *Tiles) NarrowMargins() {
 	}
 }
 
-func (b *branch) eachTouching(t Tile, visit func(*Tile)) {
-	for j := range b.low {
-		if t.Low[j] > b.high[j] || t.High[j] < b.low[j] {
+func (r *branch) eachTouching(t Tile, visit func(*Tile)) {
+	for j := range r.low {
+		if t.Low[j] > r.high[j] || t.High[j] < r.low[j] {
 			return
 		}
 	}
-	if b.tile != nil {
-		visit(b.tile)
+	if r.tile != nil {
+		visit(r.tile)
 		return
 	}
-	b.halves[0].eachTouching(t, visit)
-	b.halves[1].eachTouching(t, visit)
+	r.halves[0].eachTouching(t, visit)
+	r.halves[1].eachTouching(t, visit)
 }
 
 // Check implements kind.
