@@ -45,6 +45,13 @@ func measured(misses []float64) []int {
 	return cloud.Where(misses, func(miss float64) bool { return !math.IsNaN(miss) })
 }
 
+// isNoise says whether residuals are unlike their neighbours, and are more than
+// round-off at many points: a few beside a jump are not noise.
+func isNoise(residuals []float64, roundOff float64) bool {
+	meanSquare := kernel.Dot(residuals, residuals) / float64(len(residuals))
+	return cloud.Likeness(residuals) < 0.25 && cloud.Typical(residuals) > max(100*roundOff, math.Sqrt(meanSquare)/100)
+}
+
 // accuracy sums up output k, given the finished model's values at the rows.
 func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 	scale, values := j.outputs[k], j.rows.Y.Col(k)
@@ -70,7 +77,7 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 		a.RMSError = unit * max(rms(j.rows, misses), rms(j.rows, residuals)) * estimate / onLevels
 	}
 	// For a linear smoother, a residual times its miss has the noise's variance as its mean.
-	if onLevels > 100*roundOff(scale) && cloud.Likeness(scaledResiduals) < 0.25 {
+	if isNoise(scaledResiduals, roundOff(scale)) {
 		for i, miss := range misses {
 			misses[i] = math.Sqrt(math.Abs(miss * residuals[i]))
 		}

@@ -63,9 +63,12 @@ func (c cell) toll(coefficients int) float64 {
 // beats says whether a is the better fit to the cell. Around a jump a few points
 // hold all the squared error, so a fit also wins, or loses, by far at the rest.
 func (c cell) beats(a, b fit) bool {
-	const nearlyAll, digits = 0.97, 1000
-	if !a.settled && a.error > b.error/3 && cloud.SizeOfMost(a.misses, nearlyAll) > digits*cloud.SizeOfMost(b.misses, nearlyAll) {
+	const nearlyAll, digits, luck = 0.97, 1000, 3
+	if !a.settled && a.error > b.error/luck && cloud.SizeOfMost(a.misses, nearlyAll) > digits*cloud.SizeOfMost(b.misses, nearlyAll) {
 		return false
+	}
+	if a.error < luck*b.error && digits*cloud.Typical(a.misses) < cloud.Typical(b.misses) {
+		return true
 	}
 	toll := c.toll(a.node.Size()-b.node.Size()) * 1.02
 	return a.settled || a.error*toll < b.error || a.error < 1.5*b.error && 2*toll*cloud.Typical(a.misses) < cloud.Typical(b.misses)
