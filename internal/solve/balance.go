@@ -19,7 +19,7 @@ func (s *slab) findBalance() {
 	// A field's start tells its size, unless it is zero but for round-off.
 	started := make([]float64, len(s.Fields))
 	for field, m := range s.survey(s.values).values {
-		if m.rms() > 1e-9*s.balance[field] {
+		if m.rms() > 1e-9*s.balance[field] || m.rms() > 0 && (s.Guesses[field] != nil || s.isNormalised()) {
 			started[field] = m.rms()
 			continue
 		}
@@ -35,7 +35,7 @@ func (s *slab) findBalance() {
 		s.scales[field] = 1
 	}
 	for _, e := range s.elements {
-		s.eachRow(e, func(r *row) bool { return r.role != integrand }, func(_ *site, r *row, m *sampler) {
+		s.eachRow(e, isOwn, func(_ *site, r *row, m *sampler) {
 			if byResidual[r.r] == nil {
 				byResidual[r.r] = &terms{fields: make([]float64, len(s.Fields))}
 				all = append(all, byResidual[r.r])

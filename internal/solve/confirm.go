@@ -106,7 +106,7 @@ func (s *slab) audit(seen misfit) (hidden []float64, err error) {
 		dense := *s.elements[i]
 		s.placeRows(&dense, density{dense.degrees, min(max(factor, 1.15), 60), false})
 		dense.strengths = s.newStrengths()
-		s.eachRow(&dense, func(r *row) bool { return r.role == equation || r.role == condition }, func(at *site, r *row, m *sampler) {
+		s.eachRow(&dense, isStated, func(at *site, r *row, m *sampler) {
 			t := m.tangent(r.r, s.scalars)
 			faults[i] = cmp.Or(faults[i], t.fault())
 			s.weighRow(at, r, t)

@@ -91,7 +91,7 @@ func (s *slab) diagnose(o outcome) error {
 func (s *slab) worstRow() string {
 	squares, worst := map[string]float64{}, s.Equations[0].Source
 	for _, e := range s.elements {
-		s.eachRow(e, func(r *row) bool { return r.role == equation || r.role == condition }, func(_ *site, r *row, m *sampler) {
+		s.eachRow(e, isStated, func(_ *site, r *row, m *sampler) {
 			values := m.value(r.r, s.scalars)
 			r.weighted(values)
 			if squares[r.r.Source] += kernel.Dot(values, values); squares[r.r.Source] > squares[worst] {

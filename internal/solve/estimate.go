@@ -18,12 +18,14 @@ const margin = 3
 
 // An estimate says how good the solution on a slab is.
 type estimate struct {
-	// error is the relative error of the worst output or parameter.
+	// error is the relative error of the worst output, parameter or integral.
 	error float64
 	// outputs holds each output's RMS error, in its units, and units its yardstick.
 	outputs, units []float64
 	// residual and removed are R and τ.
 	residual, removed float64
+	// followed is the part of τ² that is in the observations.
+	followed float64
 	// shape is the likely form of the error in the coefficients.
 	shape  step
 	coarse *system
@@ -58,6 +60,8 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	rows := d.system.Times(difference)
 	est.removed = math.Sqrt(kernel.Dot(rows, rows))
 
+	s.eachObserved(d.system.step(difference), func(_ *row, change []float64) { est.followed += kernel.Dot(change, change) })
+
 	ratio := margin * est.residual / (est.removed + 1e-300)
 	kernel.Affine(difference, difference, min(ratio, 10*margin), 0)
 	est.shape = d.system.step(difference)
@@ -74,7 +78,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	for k := range min(len(s.Parameters), s.free) {
 		est.error = max(est.error, math.Abs(est.shape.scalars[k])/s.scalarScale(k))
 	}
-	if math.IsNaN(est.error) {
+	if est.error = max(est.error, s.integralError(est.shape)); math.IsNaN(est.error) {
 		est.error = math.Inf(1)
 	}
 	return est, nil

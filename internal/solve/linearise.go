@@ -8,7 +8,6 @@ import (
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
-	"github.com/pounet/pounet/internal/problem"
 )
 
 // A linearisation is all the weighted rows of a slab, to first order in a step.
@@ -24,6 +23,8 @@ type linearisation struct {
 	joints [][2]linalg.Matrix
 	// totals has columns for the scalars alone.
 	totals linalg.Matrix
+	// pulls holds the norm of each free scalar's column.
+	pulls []float64
 	// start is the coefficients and scalars that the step starts from.
 	start step
 }
@@ -70,7 +71,6 @@ func (s *slab) split(a linalg.Matrix) (coefficients, scalars linalg.Matrix, righ
 }
 
 func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
-	isOwn := func(r *row) bool { return r.role != integrand }
 	count := len(e.c)
 	for _, at := range e.sites {
 		for _, r := range at.rows {
@@ -104,6 +104,10 @@ func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
 	for k := range e.c {
 		term, field := e.terms[k/len(s.Fields)], k%len(s.Fields)
 		a.Set(count+k, k, ridge*math.Sqrt(e.volume)*float64(1+term.Degree()*term.Degree())/s.scales[field])
+		if penalty := s.smoothness * s.dataWeight * s.roughnessOf(e, k); penalty > a.At(count+k, k) {
+			a.Set(count+k, k, penalty)
+			a.Set(count+k, width-1, -penalty*e.c[k])
+		}
 	}
 	top, _ = linalg.Reduce(s.run.Pool, a, len(e.c)+s.free)
 	return top, fault
@@ -206,42 +210,4 @@ func (s *solver) sampleBoth(j *joint, use func([2]*sampler)) {
 	s.sample(j.sides[0], j.rules[0], func(first *sampler) {
 		s.sample(j.sides[1], j.rules[1], func(second *sampler) { use([2]*sampler{first, second}) })
 	})
-}
-
-// totalRows returns the conditions on the scalars alone, and a ridge on each scalar.
-func (s *slab) totalRows(l *linearisation) linalg.Matrix {
-	if s.free == 0 {
-		return linalg.Matrix{}
-	}
-	rows := linalg.New(len(s.Totals)+s.free, s.free+1)
-	s.totalWeights = make([]float64, len(s.Totals))
-	for k, r := range s.Totals {
-		value, partials := s.evaluateTotal(r)
-		size := 1e-100
-		for i, scalar := range r.Scalars {
-			size += math.Abs(partials[i]) * s.scalarScale(scalar)
-		}
-		s.totalWeights[k] = 1 / size
-		for i, scalar := range r.Scalars {
-			rows.Set(k, scalar, partials[i]/size)
-		}
-		rows.Set(k, s.free, -value/size)
-	}
-	for k := range s.free {
-		// Beside its own column, so that a start of the wrong magnitude does no harm.
-		squares := 0.0
-		for _, own := range l.own {
-			column := own.Col(own.Cols - 1 - s.free + k)
-			squares += kernel.Dot(column, column)
-		}
-		rows.Set(len(s.Totals)+k, k, cutRidge*cmp.Or(math.Sqrt(squares), 1/s.scalarScale(k)))
-	}
-	return rows
-}
-
-// evaluateTotal returns a residual of the scalars alone, and its partial derivatives.
-func (s *solver) evaluateTotal(r *problem.Residual) (value float64, partials []float64) {
-	values, derivatives := make([]float64, 1), linalg.New(1, len(r.Scalars))
-	r.Eval(new(jet.Arena), problem.Arguments{Points: linalg.New(1, len(s.Coordinates)), Slots: linalg.New(1, 0), Scalars: s.scalars}, values, derivatives)
-	return values[0], derivatives.Data
 }

@@ -13,7 +13,7 @@ type misfit struct {
 	elements []float64
 	// data holds each table of observations'.
 	data []float64
-	// equations is the sum of all but the data, and total has those too.
+	// equations is the sum of all but the data, and total has those and the roughness too.
 	equations, total float64
 }
 
@@ -21,15 +21,11 @@ type misfit struct {
 func (s *slab) misfit() misfit {
 	n := len(s.elements)
 	m := misfit{elements: make([]float64, n), data: make([]float64, len(s.Data))}
-	data, integrals := make([][]float64, n), make([][]float64, n)
+	data := make([][]float64, n)
 	s.run.Pool.For(n, func(i int) {
-		data[i], integrals[i] = make([]float64, len(s.Data)), make([]float64, len(s.Integrals))
-		s.eachRow(s.elements[i], allRows, func(at *site, r *row, p *sampler) {
+		data[i] = make([]float64, len(s.Data))
+		s.eachRow(s.elements[i], isOwn, func(_ *site, r *row, p *sampler) {
 			values := p.value(r.r, s.scalars)
-			if r.role == integrand {
-				integrals[i][r.index] += kernel.Dot(values, at.rule.Weights)
-				return
-			}
 			if r.weighted(values); r.role == observation {
 				data[i][r.index] += kernel.Dot(values, values)
 			} else {
@@ -48,27 +44,22 @@ func (s *slab) misfit() misfit {
 			}
 		})
 	})
-	sums := make([]float64, len(s.Integrals))
 	for i, e := range s.elements {
 		number[e] = i
 		kernel.Add(m.data, m.data, data[i])
-		kernel.Add(sums, sums, integrals[i])
 	}
 	for k, j := range s.joints {
 		m.elements[number[j.sides[0]]] += jumps[k]
 		m.elements[number[j.sides[1]]] += jumps[k]
 	}
 	m.equations = kernel.Sum(m.elements)
-	for k := 0; k < len(sums) && s.free > 0; k++ {
-		if s.Integrals[k].Constrains {
-			m.equations += math.Pow((sums[k]-s.scalars[len(s.Parameters)+k])/s.integralScales[k], 2)
-		}
-	}
 	for k, weight := range s.totalWeights {
 		value, _ := s.evaluateTotal(s.Totals[k])
 		m.equations += weight * weight * value * value
 	}
-	m.total = m.equations + kernel.Sum(m.data)
+	if m.total = m.equations + kernel.Sum(m.data); s.smoothness > 0 {
+		m.total += math.Pow(s.smoothness*s.dataWeight, 2) * s.roughness()
+	}
 	return m
 }
 
@@ -95,6 +86,7 @@ func (s *slab) move(start, d step, length float64) {
 		kernel.Axpy(e.c, length, d.elements[i])
 	}
 	kernel.Axpy(s.scalars[:len(d.scalars)], length, d.scalars)
+	s.updateIntegrals()
 }
 
 // length returns the size of a step relative to the scales, in the field or parameter that it moves most.
@@ -138,6 +130,7 @@ type descent struct {
 // accuracy, the misfit stops falling, or the steps are used up.
 func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error) {
 	var d descent
+	s.updateIntegrals()
 	for last := math.Inf(1); ; {
 		var err error
 		if d.rows, err = s.linearise(); err != nil {
@@ -171,13 +164,30 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 	}
 }
 
+// invert takes a long step in a parameter as one in its reciprocal, if that lowers
+// the misfit. A straight step in a denominator overshoots through zero, and then runs away.
+func (s *slab) invert(d *descent, direction step, damping float64) {
+	for k := range s.Parameters {
+		start, straight := d.rows.start.scalars[k], s.scalars[k]
+		if share := damping * direction.scalars[k] / start; math.Abs(share) > 0.1 && start != 0 {
+			s.scalars[k] = start / (1 - share)
+			if m := s.misfit(); m.total < d.misfit.total {
+				d.misfit = m
+			} else {
+				s.scalars[k] = straight
+			}
+		}
+	}
+}
+
 // search halves a step until it lowers the misfit, moves there, and returns the share taken.
 func (s *slab) search(d *descent, direction step, length, before float64) float64 {
 	// Near the solution a step is sound even if heavy rows, or round-off, say otherwise.
 	const short = 3e-3
 	for damping := 1.0; damping*min(length, 1e6) > 1e-4 || damping == 1; damping /= 2 {
 		s.move(d.rows.start, direction, damping)
-		if d.misfit = s.misfit(); d.misfit.total < before || length < short && !math.IsNaN(d.misfit.total) {
+		d.misfit = s.misfit()
+		if s.invert(d, direction, damping); d.misfit.total < before || length < short && !math.IsNaN(d.misfit.total) {
 			return damping
 		}
 		if damping < 1e-9 {

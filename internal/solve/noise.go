@@ -16,6 +16,10 @@ type noise struct {
 	outputs, parameters []float64
 	// scatter holds the standard deviation of each table of observations.
 	scatter []float64
+	// real says that higher degrees do not remove the scatter, so it is the data's own.
+	real bool
+	// fitted is the number of quantities that the data determine.
+	fitted float64
 }
 
 const (
@@ -27,25 +31,68 @@ const (
 
 // relaxData lowers the weight of observations that the equations cannot follow,
 // so that noise does not bend them. It says whether it did.
-func (s *solver) relaxData(m misfit) bool {
-	data := kernel.Sum(m.data)
-	if data <= m.equations/10 || s.dataWeight <= leastDataWeight || data < 1e-24 {
+func (s *solver) relaxData(now outcome) bool {
+	if data := kernel.Sum(now.misfit.data); !now.noise.real || now.removed*now.removed > data/2 || data <= now.misfit.equations/10 || s.dataWeight <= leastDataWeight {
 		return false
 	}
 	s.dataWeight = max(leastDataWeight, s.dataWeight/10)
 	return true
 }
 
-// noise carries the scatter of the observations through the last linear system.
-func (s *slab) noise(d descent, est estimate) noise {
-	n := noise{outputs: make([]float64, len(s.Outputs)), parameters: make([]float64, len(s.Parameters))}
-	count := 0
+func (s *solver) observations() (count int) {
 	for _, data := range s.Data {
 		count += len(data.Values)
 	}
+	return count
+}
+
+// resmooth sets the penalty on roughness where noisy data have to determine a whole
+// function, which would otherwise follow the noise. It takes one step towards the
+// penalty that makes the data most likely (MacKay's), and says whether that was long.
+func (s *slab) resmooth(now outcome) bool {
+	shaping := now.noise.fitted - float64(len(s.Parameters))
+	// Heavy data also fit noise by bending the equations, which is not freedom.
+	free := len(s.Fields) > len(s.Equations) || s.dataWeight < 1
+	if s.smoothness == 0 && (!now.noise.real || !free || shaping < 6) {
+		return false
+	}
+	variance := kernel.Sum(now.misfit.data) / max(1, float64(s.observations())-now.noise.fitted)
+	old := s.smoothness
+	s.smoothness = min(1, math.Sqrt(max(1, shaping-2)*variance/s.roughness())/s.dataWeight)
+	return s.smoothness > 1.5*old || s.smoothness < old/1.5
+}
+
+// roughnessOf returns about the third derivative that a unit of one of an element's coefficients makes.
+func (s *slab) roughnessOf(e *element, k int) float64 {
+	term, waves := e.terms[k/len(s.Fields)], 0.0
+	if term.Degree() < 3 {
+		return 0
+	}
+	for j, power := range term {
+		waves += float64(power) * s.box.Width(j) / e.box.Width(j)
+	}
+	return waves * waves * waves * math.Sqrt(e.volume) / s.scales[k%len(s.Fields)]
+}
+
+// roughness returns about the mean square of the fields' third derivatives.
+func (s *slab) roughness() (total float64) {
+	for _, e := range s.elements {
+		for k, c := range e.c {
+			rough := c * s.roughnessOf(e, k)
+			total += rough * rough
+		}
+	}
+	return total
+}
+
+// noise carries the scatter of the observations through the last linear system.
+func (s *slab) noise(d descent, est estimate) noise {
+	n := noise{outputs: make([]float64, len(s.Outputs)), parameters: make([]float64, len(s.Parameters))}
+	count := s.observations()
 	if count == 0 {
 		return n
 	}
+	n.real = kernel.Sum(d.misfit.data) > max(2*est.followed, 1e-24)
 	random := rand.New(rand.NewPCG(s.run.Seed, 1))
 	// With random signs ξ for the weighted rows, ξ·J·step has the number of fitted quantities as its mean.
 	scatter := make([]float64, len(s.Data))
@@ -53,7 +100,6 @@ func (s *slab) noise(d descent, est estimate) noise {
 		scatter[k] = math.Sqrt(d.misfit.data[k] / float64(len(data.Values)))
 	}
 	var draws []step
-	fitted := 0.0
 	for range noiseDraws {
 		signs := map[*row][]float64{}
 		draw := d.system.response(withRole(observation), func(_ *site, r *row) []float64 {
@@ -65,15 +111,18 @@ func (s *slab) noise(d descent, est estimate) noise {
 			return load
 		})
 		s.eachObserved(draw, func(r *row, change []float64) {
-			fitted += kernel.Dot(change, signs[r]) / (scatter[r.index] + 1e-300) / noiseDraws
+			n.fitted += kernel.Dot(change, signs[r]) / (scatter[r.index] + 1e-300) / noiseDraws
 		})
 		draws = append(draws, draw)
 	}
-	inflation := math.Sqrt(float64(count) / max(1, float64(count)-max(fitted, float64(len(s.Parameters)))))
+	inflation := math.Sqrt(float64(count) / max(1, float64(count)-max(n.fitted, float64(len(s.Parameters)))))
 	for k, weighted := range scatter {
 		n.scatter = append(n.scatter, inflation*weighted*math.Sqrt(float64(len(s.Data[k].Values)))*s.dataScales[k]/s.dataWeight)
 	}
 
+	if s.smoothness > 0 {
+		inflation *= math.Sqrt2 // at its best, smoothing leaves about as much bias as scatter
+	}
 	spread := s.survey(s.measured, draws...)
 	for o := range n.outputs {
 		for _, changes := range spread.changes {
@@ -82,16 +131,18 @@ func (s *slab) noise(d descent, est estimate) noise {
 		n.error = max(n.error, n.outputs[o]/s.yardstick(est.survey, o, est.outputs[o]))
 	}
 	for k := range n.parameters {
-		n.parameters[k] = inflation * s.standardError(d.system, k, scatter)
-		n.error = max(n.error, min(1, n.parameters[k]/s.scalarScale(k)))
+		n.parameters[k] = inflation * s.standardError(d, k, scatter)
+		if !math.IsInf(n.parameters[k], 0) {
+			n.error = max(n.error, min(1, n.parameters[k]/s.scalarScale(k)))
+		}
 	}
 	return n
 }
 
 // standardError returns that of parameter k, for weighted rows of the given scatter.
 // With x = (JᵀJ)⁻¹·e_k, the parameter moves by (J·x)_i for a unit change in row i.
-func (s *slab) standardError(sys *system, k int, scatter []float64) float64 {
-	x := sys.Vector()
+func (s *slab) standardError(d descent, k int, scatter []float64) float64 {
+	sys, x := d.system, d.system.Vector()
 	sys.Block(x, sys.scalarBlock())[k] = 1
 	sys.SolveNormal(x)
 	variance, fromData := 0.0, 0.0
@@ -99,8 +150,12 @@ func (s *slab) standardError(sys *system, k int, scatter []float64) float64 {
 		squares := kernel.Dot(change, change)
 		variance, fromData = variance+squares*scatter[r.index]*scatter[r.index], fromData+squares
 	})
-	// |J·x|² = x_k over all rows. If the data have no part in that, only the ridge holds the parameter.
-	if all := sys.Block(x, sys.scalarBlock())[k]; fromData < 1e-3*all && math.Sqrt(all) > 1e4*s.scalarScale(k)/s.dataWeight {
+	// |J·x|² = x_k over all rows. If the data have little part in that, a ridge may be all that holds the parameter.
+	scalars, fromRidge := sys.Block(x, sys.scalarBlock()), 0.0
+	for j := range s.Parameters {
+		fromRidge += math.Pow(d.rows.totals.At(len(s.Totals)+j, j)*scalars[j], 2)
+	}
+	if all := scalars[k]; fromRidge > all/2 || fromData < 1e-3*all && math.Sqrt(all) > 1e4*s.scalarScale(k)/s.dataWeight {
 		return math.Inf(1)
 	}
 	return math.Sqrt(variance)

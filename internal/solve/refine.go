@@ -191,9 +191,13 @@ func (s *slab) gradeLayers() bool {
 	changes := map[*element]change{}
 	for _, e := range s.elements {
 		for j, coordinate := range s.Coordinates {
-			low, high := e.box.Low[j] == coordinate.Low, e.box.High[j] == coordinate.High
 			if s.Parts > 0 || !s.nearEdge(e, j, 0) || s.isSmallest(e, j) ||
 				!e.strengths.isStiff(j, e.box.Width(j)/s.box.Width(j), s.orders) {
+				continue
+			}
+			low := e.box.Low[j] == coordinate.Low && !s.isInflow(e, j, coordinate.Low, 1)
+			high := e.box.High[j] == coordinate.High && !s.isInflow(e, j, coordinate.High, -1)
+			if !low && !high {
 				continue
 			}
 			changes[e], e.need = change{e.degrees, []int{j}}, need{excess: 1000, rate: 1, axes: e.need.axes}

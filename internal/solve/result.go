@@ -44,6 +44,9 @@ func (s *slab) result(elements []*element, o outcome, rms []float64, least float
 	for k := range s.Parameters {
 		r.Parameters = append(r.Parameters, s.scalars[k])
 		r.StandardErrors = append(r.StandardErrors, math.Hypot(o.noise.parameters[k], o.shape.scalars[k]))
+		if math.IsInf(r.StandardErrors[k], 0) {
+			r.Error = max(r.Error, 1)
+		}
 	}
 	for _, number := range s.Numbers {
 		value, _ := s.evaluateTotal(number.Value)
@@ -54,7 +57,7 @@ func (s *slab) result(elements []*element, o outcome, rms []float64, least float
 
 func (s *slab) checkTables(elements []*element) (err error) {
 	for _, e := range elements {
-		s.eachRow(e, func(r *row) bool { return r.role == equation || r.role == condition }, func(_ *site, r *row, m *sampler) {
+		s.eachRow(e, isStated, func(_ *site, r *row, m *sampler) {
 			err = cmp.Or(err, s.CheckTables(m.Arena, r.r, m.arguments(r.r, s.scalars)))
 		})
 	}

@@ -213,17 +213,18 @@ func grazes(rule geom.Rule, box geom.Box) bool {
 	return false
 }
 
+// exposed keeps the points of an element's surface that have no material beyond them.
+func (s *solver) exposed(e *element, rule geom.Rule) geom.Rule {
+	for _, material := range s.Materials {
+		if len(rule.Weights) > 0 {
+			rule = keep(rule, material.Contains(beyond(rule, e.box)), false)
+		}
+	}
+	return rule
+}
+
 // boundary returns rules for the part of the domain's spatial boundary that an element has in a box.
 func (s *solver) boundary(e *element, box geom.Box, d density) (rules []geom.Rule) {
-	// exposed keeps the points that have no material beyond them.
-	exposed := func(rule geom.Rule) geom.Rule {
-		for _, material := range s.Materials {
-			if len(rule.Weights) > 0 {
-				rule = keep(rule, material.Contains(beyond(rule, e.box)), false)
-			}
-		}
-		return rule
-	}
 	for j, coordinate := range s.Coordinates {
 		if coordinate.Role != problem.Space {
 			continue
@@ -232,17 +233,25 @@ func (s *solver) boundary(e *element, box geom.Box, d density) (rules []geom.Rul
 			if end.at < box.Low[j] || end.at > box.High[j] || end.at == end.limit && coordinate.Periodic {
 				continue
 			}
-			if end.at == end.limit {
-				rules = append(rules, facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign))
-			} else if s.Materials[0] != nil {
-				if face := exposed(facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign)); len(face.Weights) > 0 && !grazes(face, box) {
-					rules = append(rules, face)
+			if end.at != end.limit && s.Materials[0] == nil {
+				continue
+			}
+			face := facing(s.cover(e, box.Slice(j, end.at), d), j, end.sign)
+			if end.at != end.limit {
+				if face = s.exposed(e, face); len(face.Weights) == 0 || grazes(face, box) {
+					continue
 				}
 			}
+			// Where a curved surface touches the face, the slice is a speck that grows fast further in.
+			if inside := end.at - end.sign*(1e-8*e.box.Width(j)+400*ulp(end.at)); d.exact && e.cut && end.at == end.limit &&
+				kernel.Sum(s.cover(e, box.Slice(j, inside), d).Weights) > 3*kernel.Sum(face.Weights) {
+				continue
+			}
+			rules = append(rules, face)
 		}
 	}
 	if e.cut {
-		rules = append(rules, exposed(s.surface(e, box, d)))
+		rules = append(rules, s.exposed(e, s.surface(e, box, d)))
 	}
 	return rules
 }
@@ -274,6 +283,9 @@ func (s *solver) at(e *element, place *problem.Place, d density, boundaries map[
 		rules = slices.Clone(boundaries[key])
 	case normal >= 0:
 		rules = []geom.Rule{facing(s.cover(e, box, d), normal, sign)}
+		if d.exact && sign < 0 && box.Low[normal] > s.domain.Low[normal] {
+			rules[0] = s.exposed(e, rules[0])
+		}
 	default:
 		rules = []geom.Rule{s.cover(e, box, d)}
 	}

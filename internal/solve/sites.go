@@ -75,8 +75,11 @@ func (s *slab) placeRows(e *element, d density) {
 		}
 	}
 	for k, integral := range s.Integrals {
-		if integral.Constrains {
-			for _, rule := range s.quadrature(e, integral.Place) {
+		if !integral.Constrains {
+			continue
+		}
+		for _, p := range s.patches(e, integral) {
+			for _, rule := range p.rules {
 				e.sites = append(e.sites, s.newSite(rule, &row{r: integral.Integrand, role: integrand, index: k}))
 			}
 		}
@@ -102,15 +105,6 @@ func (s *solver) totalOrder() (total int) {
 		total += orders[0]
 	}
 	return total
-}
-
-// quadrature returns rules that integrate over an element's part of a place, or of the domain.
-func (s *solver) quadrature(e *element, place *problem.Place) []geom.Rule {
-	d := density{e.degrees, 1, true}
-	if place == nil {
-		return []geom.Rule{s.cover(e, e.box, d)}
-	}
-	return s.at(e, place, d, map[string][]geom.Rule{})
 }
 
 // handOver returns the site where an element starts from the end of one in the slab before.
@@ -177,6 +171,10 @@ func (s *solver) eachRow(e *element, wanted func(*row) bool, visit func(*site, *
 	}
 }
 
-func allRows(*row) bool { return true }
+// isOwn says whether a row is weighed in its own element, and is not part of a sum over all.
+func isOwn(r *row) bool { return r.role != integrand }
+
+// isStated says whether a row is one of the problem's equations or conditions.
+func isStated(r *row) bool { return r.role == equation || r.role == condition }
 
 func withRole(wanted role) func(*row) bool { return func(r *row) bool { return r.role == wanted } }

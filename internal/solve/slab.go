@@ -19,6 +19,8 @@ type slab struct {
 	before []*element
 	// free is the number of scalars that are unknowns: all, or none.
 	free int
+	// holding keeps the parameters as they are.
+	holding bool
 
 	totalWeights  []float64
 	materialSizes [][]float64 // S, by equation and material
@@ -99,8 +101,10 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		}
 		s.hasFallback = true
 		now.noise = s.noise(d, now.estimate)
-		reweighed := s.rescale(now.estimate)
-		reweighed = s.relaxData(d.misfit) || reweighed
+		reweighed := s.resmooth(now)
+		reweighed = s.rescale(now.estimate) || reweighed
+		reweighed = s.relaxData(now) || reweighed
+		reweighed = s.rescaleParameters(now) || reweighed
 		watch.see(s, now, reweighed)
 		s.remember(now)
 		last = now.estimate.error
@@ -119,6 +123,9 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done bool, err error) {
 	// Digits that noise in the data hides are not worth having.
 	goal := max(w.goal, now.noise.error/10)
+	if !now.noise.real && now.noise.error > 0 { // that error falls along with the other
+		goal = w.goal * now.estimate.error / now.total()
+	}
 	aim := goal / 2
 	if s.clock >= 0 { // with room to spare, the elements may serve the next slab too
 		aim = goal / 5

@@ -63,7 +63,9 @@ type solver struct {
 	// scales is how much each field varies, and balance is a first guess at that.
 	scales, balance []float64
 	integralScales  []float64
+	leastScales     []float64 // of the parameters
 	dataScales      []float64
+	smoothness      float64 // the weight of roughness, beside the observations
 	dataWeight      float64
 	// earlier holds the moments of what is measured over the slabs so far.
 	earlier []moments
@@ -110,12 +112,12 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 	if o.verdict > exhausted {
 		return Result{}, whole.diagnose(o)
 	}
-	whole.integrate()
+	doubt := whole.integrate()
 	errs := make([]float64, len(s.Outputs))
 	for k := range errs {
 		errs[k] = math.Hypot(o.outputs[k], o.noise.outputs[k])
 	}
-	return whole.result(whole.elements, o, errs, o.total())
+	return whole.result(whole.elements, o, errs, max(o.total(), doubt))
 }
 
 // solveInSlabs marches, and does so again to a tighter goal if the errors of the
@@ -161,7 +163,7 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 	s := &solver{
 		Problem: p, Settings: settings, run: run, clock: findClock(p), dataWeight: 1,
 		scalars: make([]float64, len(p.Parameters)+len(p.Integrals)), integralScales: slices.Repeat([]float64{1}, len(p.Integrals)),
-		scales: slices.Repeat([]float64{1}, fields), balance: make([]float64, fields),
+		scales: slices.Repeat([]float64{1}, fields), balance: make([]float64, fields), leastScales: make([]float64, len(p.Parameters)),
 	}
 	if s.Parts > 0 {
 		s.clock = -1
@@ -213,14 +215,6 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 		}
 	}
 	return s
-}
-
-// scalarScale returns the size that a scalar's changes are measured against.
-func (s *solver) scalarScale(k int) float64 {
-	if k < len(s.Parameters) {
-		return cmp.Or(math.Abs(s.scalars[k]), math.Abs(s.Parameters[k].Start), 1)
-	}
-	return s.integralScales[k-len(s.Parameters)]
 }
 
 // afford counts a system's work, and says whether it is within the limits.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/geom"
-	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/problem"
 )
 
@@ -29,11 +28,23 @@ func (s *solver) firstSlab() (*slab, error) {
 			return nil, err
 		}
 	}
+	for field, guess := range s.Guesses {
+		if guess == nil && !s.linear && s.clock < 0 {
+			first.level(field)
+		}
+	}
 	if len(s.Parameters) > 0 || slices.ContainsFunc(s.Integrals, func(i problem.Integral) bool { return i.Constrains }) {
 		first.free = len(s.scalars)
-		first.integrate()
+		first.updateIntegrals()
+	}
+	if s.isNormalised() {
+		first.normalise()
 	}
 	first.findBalance()
+	if !s.linear && len(s.Data) > 0 && len(s.Parameters) > 0 {
+		first.scout()
+		first.findBalance()
+	}
 	return first, first.checkFaces()
 }
 
@@ -82,13 +93,11 @@ func (s *slab) alongFeatures(e *element) []*element {
 // start sets each field to its guess or, without one, to the flattest function
 // that suits the linear conditions and the observations.
 func (s *slab) start() error {
-	// A march must resolve its initial values first, or it would blame the span of time.
-	const mostRounds, resolved = 10, 1e-5
+	rounds, goal := s.startingEffort()
 	for round := 0; ; round++ {
 		d, err := s.flatten()
-		done := err != nil || s.clock < 0 || round == mostRounds || s.run.Context.Err() != nil
+		done := err != nil || round == rounds || len(s.Data) > 0 && sum(d.system.kept) > s.observations() || s.run.Context.Err() != nil
 		if !done {
-			goal := max(resolved, s.Tolerance)
 			s.assess(d, func(foretold float64) float64 {
 				done = foretold < goal
 				return foretold / goal
@@ -96,7 +105,9 @@ func (s *slab) start() error {
 		}
 		if !done {
 			for _, e := range s.elements {
-				e.need.axes[s.clock] = 0
+				if s.clock >= 0 {
+					e.need.axes[s.clock] = 0
+				}
 			}
 			s.apply(s.changes(), false)
 		}
@@ -110,6 +121,20 @@ func (s *slab) start() error {
 	}
 }
 
+// startingEffort returns the most rounds of refinement that a start gets, and the residual that is enough.
+func (s *slab) startingEffort() (rounds int, goal float64) {
+	guessed := slices.ContainsFunc(s.Guesses, func(guess *problem.Residual) bool { return guess != nil })
+	switch {
+	case s.clock >= 0: // or else a march would blame the span of time
+		return 10, max(1e-5, s.Tolerance)
+	case len(s.Coordinates) == 1 && len(s.Data) > 0:
+		return 8, 1e-3
+	case len(s.Coordinates) <= 2 && (guessed || len(s.Data) > 0): // or else a blurred start would pick another solution
+		return 6 / len(s.Coordinates), 0.01
+	}
+	return 0, 0
+}
+
 // flatten solves for the start on the present elements. It leaves their rows changed.
 func (s *slab) flatten() (descent, error) {
 	guessed := func(slot problem.Slot) bool { return s.Guesses[slot.Field] != nil && s.before == nil }
@@ -120,6 +145,10 @@ func (s *slab) flatten() (descent, error) {
 		for field, guess := range s.Guesses {
 			if guess == nil || s.before != nil {
 				inside.rows = append(inside.rows, s.flatteningRows(field)...)
+				if s.isNormalised() { // no step leads away from zero, so start with a bulge
+					level := slices.Repeat([]float64{s.scales[field]}, len(inside.rule.Weights))
+					inside.rows = append(inside.rows, &row{r: s.values[field], role: smoothing, target: level})
+				}
 				continue
 			}
 			var fault error
@@ -169,17 +198,4 @@ func (s *slab) flatteningRows(field int) (rows []*row) {
 		}
 	}
 	return rows
-}
-
-// integrate sets the scalars that are integrals to their values.
-func (s *slab) integrate() {
-	for k, integral := range s.Integrals {
-		parts := make([]float64, len(s.elements))
-		s.run.Pool.For(len(parts), func(i int) {
-			for _, rule := range s.quadrature(s.elements[i], integral.Place) {
-				s.sample(s.elements[i], rule, func(m *sampler) { parts[i] += kernel.Dot(m.value(integral.Integrand, s.scalars), rule.Weights) })
-			}
-		})
-		s.scalars[len(s.Parameters)+k] = kernel.Sum(parts)
-	}
 }

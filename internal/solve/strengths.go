@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
 )
 
@@ -80,6 +81,28 @@ func (st *strengths) reach(r *problem.Residual) float64 {
 		}
 	}
 	return 1
+}
+
+// isInflow says whether a lone linear equation of the second order carries its field
+// inwards through all of an element's face. No layer can form there.
+func (s *slab) isInflow(e *element, axis int, end, inwards float64) (inflow bool) {
+	if !s.linear || len(s.Equations) > 1 || s.orders[0][axis] != 2 || e.cut {
+		return false
+	}
+	s.sample(e, s.cover(e, e.box.Slice(axis, end), density{e.degrees, 1, false}), func(m *sampler) {
+		t, byOrder := m.tangent(s.Equations[0], s.scalars), linalg.New(m.N, 3)
+		for k, slot := range t.r.Slots {
+			if order := slot.Orders[axis]; order == sum(slot.Orders) {
+				copy(byOrder.Col(order), t.partials.Col(k))
+			}
+		}
+		inflow = true
+		for i := range m.N {
+			reaction, drift, diffusion := byOrder.At(i, 0), byOrder.At(i, 1), byOrder.At(i, 2)
+			inflow = inflow && inwards*drift*diffusion < 0 && math.Abs(drift) > math.Abs(reaction)*e.box.Width(axis)/waves(e.degrees[axis])
+		}
+	})
+	return inflow
 }
 
 // isStiff says whether, over a share of the slab along an axis, the highest

@@ -39,7 +39,7 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 
 func (w *watch) stalled(s *slab) bool {
 	switch {
-	case w.best.noise.error > 0:
+	case w.best.noise.real:
 		return w.idle >= 3
 	case w.mark < 1e-10:
 		return w.idle >= 4
