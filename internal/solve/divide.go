@@ -21,6 +21,10 @@ func (s *slab) apply(changes map[*element]change, trim bool) {
 			results[i] = []*element{e}
 			return
 		}
+		if speck, axes := s.speck(e); len(c.split) > 0 && len(axes) > 0 {
+			results[i] = s.closeIn(e, e.box, c.degrees, speck, axes)
+			return
+		}
 		// An element that is split again and again towards one place is graded there at once.
 		depth := min(6, e.leaning(c.split)-1, int(math.Log2(e.need.excess)/2.5))
 		if e.cut || e.need.rate < 0.3 {
