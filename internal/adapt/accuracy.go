@@ -46,10 +46,10 @@ func measured(misses []float64) []int {
 }
 
 // isNoise says whether residuals are unlike their neighbours, and are more than
-// round-off at many points: a few beside a jump are not noise.
+// round-off at most points: a few beside a jump are not noise.
 func isNoise(residuals []float64, roundOff float64) bool {
 	meanSquare := kernel.Dot(residuals, residuals) / float64(len(residuals))
-	return cloud.Likeness(residuals) < 0.25 && cloud.Typical(residuals) > max(100*roundOff, math.Sqrt(meanSquare)/100)
+	return cloud.Likeness(residuals) < 0.25 && cloud.SizeOfMost(residuals, 0.5) > max(100*roundOff, math.Sqrt(meanSquare)/100)
 }
 
 // accuracy sums up output k, given the finished model's values at the rows.

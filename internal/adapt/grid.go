@@ -16,6 +16,7 @@ import (
 type gridAxis struct {
 	input   int
 	levels  []float64 // in the user's units
+	widths  []float64 // of the gaps, in scaled units
 	levelOf []int     // for each point
 	few     bool
 }
@@ -25,10 +26,9 @@ const (
 	levelFolds = 3
 	// refitPoints bounds the work of the folds, as the sum of their sizes.
 	refitPoints = 12000
-	// gapShare takes the error at a level left out, in a gap of twice the width,
-	// to that in a real gap. It is about right for a function with kinks, and
-	// cautious for a smooth one.
-	gapShare = 0.4
+	// gapOrder is the power of a gap's width that the error in it rises as. It is
+	// about right for a function with kinks, and cautious for a smooth one.
+	gapOrder = 4.0 / 3
 )
 
 func findGrid(x linalg.Matrix, scales []model.Scale) (grid []gridAxis) {
@@ -38,7 +38,7 @@ func findGrid(x linalg.Matrix, scales []model.Scale) (grid []gridAxis) {
 		if len(levels) < 3 {
 			continue
 		}
-		axis := gridAxis{input: j, few: cloud.FewLevels(scaled.Col(j)) != nil}
+		axis := gridAxis{input: j, widths: cloud.Gaps(levels), few: cloud.FewLevels(scaled.Col(j)) != nil}
 		for _, u := range scaled.Col(j) {
 			axis.levelOf = append(axis.levelOf, cloud.NearestLevel(levels, u))
 		}
@@ -116,11 +116,46 @@ func (s *search) missesBetweenLevels(samples train.Samples, trusted []float64, a
 // gaps returns the error that a candidate adds between the levels of each axis.
 func (s *search) gaps(c candidate) (gaps []model.Gap) {
 	for a, axis := range s.grid {
-		leftOut := rms(s.points, c.between()[a])
-		excess := math.Sqrt(max(0, leftOut*leftOut-c.onLevels*c.onLevels))
-		gaps = append(gaps, model.Gap{Input: axis.input, Levels: axis.levels, Spread: gapShare * excess})
+		excess := axis.errorsByLevel(s.points, c.between()[a])
+		for level, leftOut := range excess {
+			excess[level] = math.Sqrt(max(0, leftOut*leftOut-c.onLevels*c.onLevels))
+		}
+		gaps = append(gaps, model.Gap{Input: axis.input, Levels: axis.levels, Spread: midGapError(axis.widths, excess)})
 	}
 	return gaps
+}
+
+// errorsByLevel returns the RMS of the misses at each level, or NaN where none was measured.
+func (axis gridAxis) errorsByLevel(s train.Samples, misses []float64) []float64 {
+	errors, totals := make([]float64, len(axis.levels)), make([]float64, len(axis.levels))
+	for _, i := range measured(misses) {
+		errors[axis.levelOf[i]] += s.Weight(i) * misses[i] * misses[i]
+		totals[axis.levelOf[i]] += s.Weight(i)
+	}
+	for level, total := range totals {
+		errors[level] = math.Sqrt(errors[level] / total)
+	}
+	return errors
+}
+
+// midGapError returns the RMS error in the middles of gaps, given those at levels
+// left out. Each gap counts by its width, and goes by the geometric mean of what
+// its two ends imply: trouble within it shows at both, and trouble next door at one.
+func midGapError(widths, leftOut []float64) float64 {
+	sum, total := 0.0, math.SmallestNonzeroFloat64
+	for gap, width := range widths {
+		product, ends := 1.0, 0.0
+		for level := max(1, gap); level <= min(gap+1, len(widths)-1); level++ {
+			if !math.IsNaN(leftOut[level]) {
+				opened := 2 * math.Sqrt(widths[level-1]*widths[level])
+				product, ends = product*leftOut[level]*math.Pow(width/opened, gapOrder), ends+1
+			}
+		}
+		if ends > 0 {
+			sum, total = sum+width*math.Pow(product, 2/ends), total+width
+		}
+	}
+	return math.Sqrt(sum / total)
 }
 
 // withGaps returns the error between levels, given that on them.

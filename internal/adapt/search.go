@@ -111,9 +111,9 @@ func (s *search) choose() (candidate, []model.Gap) {
 			}
 		}
 	}
-	if s.bumps != nil && !s.isTable() {
-		// Noise would drown a comparison between levels. The bumps tell how much
-		// the function changes there, and need no refit for it.
+	if s.bumps != nil && !s.isTable() && s.error(*s.bumps) <= clearlyWorse*s.bumps.onLevels {
+		// Noise would drown a comparison between levels. Bumps that do not sag
+		// there tell how much the function changes, and need no refit for it.
 		return s.stack(false), s.gaps(*s.bumps)
 	}
 	c := s.stack(len(s.grid) > 0)

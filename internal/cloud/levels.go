@@ -3,6 +3,8 @@ package cloud
 import (
 	"math"
 	"slices"
+
+	"github.com/pounet/pounet/internal/kernel"
 )
 
 const (
@@ -48,4 +50,11 @@ func NearestLevel(levels []float64, v float64) int {
 		return above - 1
 	}
 	return above
+}
+
+// Gaps returns the widths between successive levels.
+func Gaps(levels []float64) []float64 {
+	gaps := make([]float64, len(levels)-1)
+	kernel.Sub(gaps, levels[1:], levels[:len(gaps)])
+	return gaps
 }

@@ -63,11 +63,12 @@ func (c cell) toll(coefficients int) float64 {
 // beats says whether a is the better fit to the cell. Around a jump a few points
 // hold all the squared error, so a fit also wins, or loses, by far at the rest.
 func (c cell) beats(a, b fit) bool {
-	const nearlyAll, digits, luck = 0.97, 1000, 3
-	if !a.settled && a.error > b.error/luck && cloud.SizeOfMost(a.misses, nearlyAll) > digits*cloud.SizeOfMost(b.misses, nearlyAll) {
+	const nearlyAll, digits = 0.97, 1000
+	if !a.settled && a.error > b.error/3 && cloud.SizeOfMost(a.misses, nearlyAll) > digits*cloud.SizeOfMost(b.misses, nearlyAll) {
 		return false
 	}
-	if a.error < luck*b.error && digits*cloud.Typical(a.misses) < cloud.Typical(b.misses) {
+	// What only imitates a jump does not own up to its uncertain place, so its error is no guide.
+	if a.hasSeam && digits*cloud.SizeOfMost(a.misses, 0.5) < cloud.SizeOfMost(b.misses, 0.5) {
 		return true
 	}
 	toll := c.toll(a.node.Size()-b.node.Size()) * 1.02
@@ -83,6 +84,8 @@ type fit struct {
 	error  float64
 	// settled says that no further work on the cell can pay.
 	settled bool
+	// hasSeam says that the error includes the cost of a seam's uncertain place.
+	hasSeam bool
 }
 
 func (c cell) judge(node model.Node, misses []float64) fit {

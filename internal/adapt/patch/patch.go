@@ -114,6 +114,7 @@ func (f *fitter) halve(c cell, cut cloud.Cut, fitSide func(side cell, s int) fit
 	f.run.Pool.For(2, func(s int) { sides[s] = fitSide(c.side(cut.Sides[s]), s) })
 	joined := c.judge(cut.Join(sides[0].node, sides[1].node), cut.Mix(c.size(), sides[0].misses, sides[1].misses))
 	joined.settled = sides[0].settled && sides[1].settled || joined.error <= f.Goal
+	joined.hasSeam = sides[0].hasSeam || sides[1].hasSeam
 	return joined
 }
 

@@ -217,6 +217,6 @@ func (f *fitter) assemble(c cell, pieces []piece, labels []int) fit {
 		}
 	}
 	joined := c.judge(node, misses)
-	joined.settled = settled
+	joined.settled, joined.hasSeam = settled, slices.ContainsFunc(seams.doubt, func(doubt float64) bool { return doubt != 0 })
 	return joined
 }

@@ -1,0 +1,36 @@
+package pounet_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/pounet/pounet"
+)
+
+func TestAJumpDoesNotCoarsenAPeakBesideIt(t *testing.T) {
+	f := func(p []float64) float64 {
+		x, y := 2*p[0]-1, 2*p[1]-1
+		if math.Hypot((x-0.28)/0.57, (y+0.18)/0.41) < 1 {
+			return 1.2 + 0.5*math.Sin(4*x+3*y)
+		}
+		return 0.3*math.Sin(3*x)*y + 1.5*math.Exp(-40*((x+0.55)*(x+0.55)+(y-0.55)*(y-0.55)))
+	}
+	for _, seed := range []uint64{0, 2} {
+		model := mustFit(t, scattered(seed, 6000, 2, f).data(), pounet.Options{})
+		if most := slices.Sorted(slices.Values(scattered(9, 2000, 2, f).misses(model)))[1800]; most > 1e-7 {
+			t.Errorf("seed %d: 90%% of the errors are under %.2g", seed, most)
+		}
+		if noise := model.Info().Accuracy[0].Noise; noise != 0 {
+			t.Errorf("seed %d: clean data are said to have noise of %.2g", seed, noise)
+		}
+	}
+}
+
+// The crease moves from level to level, so the likeliest bumps are too narrow to join them.
+func TestACreasedTableDoesNotSagBetweenLevels(t *testing.T) {
+	f := func(x []float64) float64 { return min(math.Exp(x[0])*(1+x[1]), 2.6) }
+	levels := []float64{0, 0.142, 0.229, 0.354, 0.532, 0.629, 0.745, 0.836, 1}
+	uneven := gridded(f, len(levels), 14).moved(func(x []float64) []float64 { return []float64{levels[int(8*x[0])], x[1]} })
+	scattered(2, 2000, 2, f).requireAccuracy(t, mustFit(t, sampleAt(uneven.x, f).data(), pounet.Options{}), 0.03)
+}
