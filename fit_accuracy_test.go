@@ -225,7 +225,11 @@ func TestModelsAreTameOutsideTheData(t *testing.T) {
 		if !(std[1] > 2*std[0] && std[2] > std[1]) {
 			t.Errorf("%s: the standard deviations %v do not grow outside", name, std)
 		}
-		if far, like := model.Outside(points), model.Outside(scattered(2, 1000, 2, franke).points()); far != 3 || like > 25 {
+		ranges := model.Info().Ranges
+		within := scattered(2, 1000, 2, franke).moved(func(x []float64) []float64 {
+			return []float64{ranges[0][0] + x[0]*(ranges[0][1]-ranges[0][0]), ranges[1][0] + x[1]*(ranges[1][1]-ranges[1][0])}
+		})
+		if far, like := model.Outside(points), model.Outside(within.points()); far != 3 || like > 25 {
 			t.Errorf("%s: outside are %d of 3 far points, and %d of 1000 like the data", name, far, like)
 		}
 	}

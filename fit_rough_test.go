@@ -34,3 +34,14 @@ func TestACreasedTableDoesNotSagBetweenLevels(t *testing.T) {
 	uneven := gridded(f, len(levels), 14).moved(func(x []float64) []float64 { return []float64{levels[int(8*x[0])], x[1]} })
 	scattered(2, 2000, 2, f).requireAccuracy(t, mustFit(t, sampleAt(uneven.x, f).data(), pounet.Options{}), 0.03)
 }
+
+func TestAPointBetweenTheDataAndASingularityIsFlagged(t *testing.T) {
+	f := func(x []float64) float64 { return math.Sqrt(x[0]) }
+	for seed := range uint64(3) {
+		model := mustFit(t, scattered(seed, 1000, 1, f).data(), pounet.Options{})
+		first := model.Info().Ranges[0][0]
+		if beyond, at := model.Outside([]float64{first / 2}), model.Outside([]float64{first}); beyond != 1 || at != 0 {
+			t.Errorf("seed %d: outside are %d point before the first, and %d at it", seed, beyond, at)
+		}
+	}
+}
