@@ -36,7 +36,7 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	if err != nil {
 		return 0, true, err
 	}
-	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.estimate.error < goal*now.residual || excess < goal/10 {
+	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.error < goal*now.residual || excess < goal/10 {
 		return converged, true, nil
 	}
 	w.best.raise(math.Sqrt(kernel.Sum(hidden)) + goal)

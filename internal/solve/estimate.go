@@ -92,13 +92,13 @@ func sum(values []int) (total int) {
 }
 
 // yardstick returns that of an output, over this slab and those before.
-func (s *slab) yardstick(v survey, o int, error float64) float64 {
+func (s *slab) yardstick(v survey, o int, doubt float64) float64 {
 	terms := v.sizes[o]
 	if o < len(s.Fields) {
 		terms = v.gains[o] * s.balance[o]
 	}
 	// Errors that are made while a solution is small may grow with it, so what is expected counts only so far.
-	own := yardstick(s.earlier[o].plus(v.values[o]), error, terms)
+	own := yardstick(s.earlier[o].plus(v.values[o]), doubt, terms)
 	return max(own, min(s.expected[o], 1000*own))
 }
 

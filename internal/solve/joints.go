@@ -27,7 +27,7 @@ type joint struct {
 	modes linalg.Matrix
 }
 
-func (s *slab) findJoints(factor float64) {
+func (s *slab) findJoints() {
 	type pair struct {
 		a, b   *element
 		period int // the axis along which b is a period away, or -1
@@ -54,15 +54,13 @@ func (s *slab) findJoints(factor float64) {
 	found := make([][]*joint, len(pairs))
 	s.run.Pool.For(len(pairs), func(i int) {
 		p := pairs[i]
-		for _, rules := range s.meeting(p.a, p.b, p.period, factor) {
+		for _, rules := range s.meeting(p.a, p.b, p.period) {
 			joint := &joint{sides: [2]*element{p.a, p.b}, rules: rules, share: s.share(rules[0])}
 			for _, r := range s.matching(p.a, p.b, rules[0]) {
 				joint.rows = append(joint.rows, &row{r: r})
 			}
 			if len(joint.rows) > 0 {
-				if factor == 1 {
-					joint.findModes()
-				}
+				joint.findModes()
 				found[i] = append(found[i], joint)
 			}
 		}
@@ -80,9 +78,9 @@ func touch(a, b geom.Box) bool {
 }
 
 // meeting returns the rules of each surface between two elements, as each of them sees it.
-func (s *slab) meeting(a, b *element, period int, factor float64) (pairs [][2]geom.Rule) {
+func (s *slab) meeting(a, b *element, period int) (pairs [][2]geom.Rule) {
 	if period < 0 {
-		for _, rule := range s.contacts(a, b, factor) {
+		for _, rule := range s.contacts(a, b, 1) {
 			pairs = append(pairs, [2]geom.Rule{rule, rule})
 		}
 		return pairs
@@ -90,7 +88,7 @@ func (s *slab) meeting(a, b *element, period int, factor float64) (pairs [][2]ge
 	moved := *b
 	moved.box, moved.cut = b.box.Clone(), false
 	moved.box.Low[period], moved.box.High[period] = a.box.High[period], a.box.High[period]+b.box.Width(period)
-	for _, rule := range s.contacts(a, &moved, factor) {
+	for _, rule := range s.contacts(a, &moved, 1) {
 		wrapped := rule
 		wrapped.Points = rule.Points.Clone()
 		kernel.Affine(wrapped.Points.Col(period), wrapped.Points.Col(period), 0, b.box.Low[period])

@@ -34,6 +34,8 @@ type linearisation struct {
 const (
 	fullRidge = 1e-15
 	cutRidge  = 1e-13
+	// dataRidge keeps noise from driving a level that data leave open, such as a pressure's.
+	dataRidge = 3e-8
 )
 
 // linearise sets the weights and returns the rows, or says where one is not finite.
@@ -97,20 +99,27 @@ func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
 		kernel.Affine(right, r.weighted(t.value), -1, 0)
 		count += m.N
 	})
-	ridge := fullRidge
-	if e.cut {
-		ridge = cutRidge
-	}
-	for k := range e.c {
-		term, field := e.terms[k/len(s.Fields)], k%len(s.Fields)
-		a.Set(count+k, k, ridge*math.Sqrt(e.volume)*float64(1+term.Degree()*term.Degree())/s.scales[field])
-		if penalty := s.smoothness * s.dataWeight * s.roughnessOf(e, k); penalty > a.At(count+k, k) {
-			a.Set(count+k, k, penalty)
-			a.Set(count+k, width-1, -penalty*e.c[k])
-		}
-	}
+	s.ridgeRows(e, a.Slice(count, a.Rows, 0, width))
 	top, _ = linalg.Reduce(s.run.Pool, a, len(e.c)+s.free)
 	return top, fault
+}
+
+// ridgeRows fills in a row for each coefficient: a ridge on its step, or the penalty on its roughness.
+func (s *slab) ridgeRows(e *element, rows linalg.Matrix) {
+	for k, c := range e.c {
+		degree, ridge := e.terms[k/len(s.Fields)].Degree(), fullRidge
+		if s.noisy && degree < 3 {
+			ridge = dataRidge
+		} else if e.cut {
+			ridge = cutRidge
+		}
+		ridge *= math.Sqrt(e.volume) * float64(1+degree*degree) / s.scales[k%len(s.Fields)]
+		if penalty := s.smoothness * s.dataWeight * s.roughnessOf(e, k); penalty > ridge {
+			ridge = penalty
+			rows.Set(k, rows.Cols-1, -penalty*c)
+		}
+		rows.Set(k, k, ridge)
+	}
 }
 
 // weighted turns the residual's values into the row's weighted misses, and returns them.

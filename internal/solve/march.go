@@ -65,7 +65,7 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 			return nil, err
 		}
 		span, lastResidual = current.box.Width(s.clock), o.residual
-		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && s.run.Context.Err() == nil
+		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && !s.interrupted()
 		for k, v := range o.survey.values {
 			if m.last == nil && o.verdict == tooLong && o.left < 0.3 {
 				s.expected[k] = max(s.expected[k], v.std()/2)
@@ -80,12 +80,12 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 			current, span, shortened = nil, span/3, shortened+1
 			continue
 		}
-		if m.outcome = o; o.verdict > exhausted && s.run.Context.Err() == nil {
+		if m.outcome = o; o.verdict > exhausted && !s.interrupted() {
 			m.last = current
 			return m, nil
 		}
 		m.accept(current)
-		if start = current.box.High[s.clock]; s.run.Context.Err() != nil || s.work > mostWork {
+		if start = current.box.High[s.clock]; s.interrupted() || s.work > mostWork {
 			span = end - start // what is left is done crudely, and its error says so
 		} else if o.hardest > easySteps+1 || current.splitInTime() > 0.5 {
 			span *= 0.6
@@ -101,7 +101,7 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 func (s *solver) slabEnd(start, span float64) float64 {
 	limit := s.domain.High[s.clock]
 	for _, feature := range s.Features {
-		if at := feature.Low[s.clock]; feature.Width(s.clock) == 0 && at > start && s.run.Context.Err() == nil {
+		if at := feature.Low[s.clock]; feature.Width(s.clock) == 0 && at > start && !s.interrupted() {
 			limit = min(limit, at)
 		}
 	}
@@ -130,7 +130,7 @@ func (m *march) accept(s *slab) {
 	addMoments(s.earlier, v.values)
 	m.elements, m.last = append(m.elements, s.elements...), s
 	if m.last.before = nil; m.verdict == exhausted {
-		m.worst = max(m.worst, m.estimate.error)
+		m.worst = max(m.worst, m.error)
 	}
 }
 
@@ -214,7 +214,7 @@ func (s *solver) nextSlab(last *slab, end float64) (*slab, error) {
 	switches := func(f geom.Box) bool { return f.Low[s.clock] == start && f.High[s.clock] == start }
 	if s.materialsMove || len(s.Materials) > 1 && slices.ContainsFunc(s.Features, switches) {
 		next.fill()
-		next.layOut(1)
+		next.layOut()
 		return next, next.start()
 	}
 	for _, group := range next.coarsen() {

@@ -90,12 +90,12 @@ func addMoments(total, more []moments) {
 // yardstick returns what an error in a function is measured against: its standard
 // deviation. One that is constant, as far as its error lets us tell, is judged on
 // its own size or, if that is zero too, on the size of the terms it appears with.
-func yardstick(m moments, error, terms float64) float64 {
+func yardstick(m moments, doubt, terms float64) float64 {
 	size := max(math.Abs(m.mean), terms)
-	if m.std() > 1e-12*size && (m.std() > 3*error || m.std() > 1e-4*size) {
+	if m.std() > 1e-12*size && (m.std() > 3*doubt || m.std() > 1e-4*size) {
 		return m.std()
 	}
-	if math.Abs(m.mean) > max(1e-12*terms, 3*error) {
+	if math.Abs(m.mean) > max(1e-12*terms, 3*doubt) {
 		return math.Abs(m.mean)
 	}
 	return max(terms, 1e-300)

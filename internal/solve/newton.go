@@ -58,7 +58,7 @@ func (s *slab) misfit() misfit {
 		m.equations += weight * weight * value * value
 	}
 	if m.total = m.equations + kernel.Sum(m.data); s.smoothness > 0 {
-		m.total += math.Pow(s.smoothness*s.dataWeight, 2) * s.roughness()
+		m.total += s.smoothness * s.smoothness * s.dataWeight * s.dataWeight * s.roughness()
 	}
 	return m
 }
@@ -148,6 +148,10 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 		if linear {
 			s.move(d.rows.start, direction, 1)
 			d.misfit = s.misfit()
+			// A step to a large offset leaves round-off that a second one removes.
+			if d.steps < min(2, steps) && s.length(direction) > 300 {
+				continue
+			}
 			return d, nil
 		}
 		length, before := s.length(direction), s.misfit().total
@@ -158,7 +162,7 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 			d.left, last = length, length/2
 		}
 		stalled := d.misfit.total > 0.98*before && (damping < 1 || d.left > length/2)
-		if d.left <= accuracy || stalled || d.steps >= steps || s.run.Context.Err() != nil {
+		if d.left <= accuracy || stalled || d.steps >= steps || s.interrupted() {
 			return d, nil
 		}
 	}
@@ -183,7 +187,10 @@ func (s *slab) invert(d *descent, direction step, damping float64) {
 // search halves a step until it lowers the misfit, moves there, and returns the share taken.
 func (s *slab) search(d *descent, direction step, length, before float64) float64 {
 	// Near the solution a step is sound even if heavy rows, or round-off, say otherwise.
-	const short = 3e-3
+	short := 3e-3
+	if s.dataWeight < 0.1 {
+		short = 0.1
+	}
 	for damping := 1.0; damping*min(length, 1e6) > 1e-4 || damping == 1; damping /= 2 {
 		s.move(d.rows.start, direction, damping)
 		d.misfit = s.misfit()

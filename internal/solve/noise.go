@@ -46,6 +46,12 @@ func (s *solver) observations() (count int) {
 	return count
 }
 
+// lacksData says whether the solution could follow any observations at all, and still
+// have freedom left. They then give no check on it.
+func (s *slab) lacksData(o outcome) bool {
+	return len(s.Data) > 0 && o.noise.fitted > float64(s.observations())-0.1 && s.weakest(o.system) < singular
+}
+
 // noise carries the scatter of the observations through the last linear system.
 func (s *slab) noise(d descent, est estimate) noise {
 	n := noise{outputs: make([]float64, len(s.Outputs)), parameters: make([]float64, len(s.Parameters))}
@@ -58,7 +64,7 @@ func (s *slab) noise(d descent, est estimate) noise {
 	// With random signs ξ for the weighted rows, ξ·J·step has the number of fitted quantities as its mean.
 	scatter := make([]float64, len(s.Data))
 	for k, data := range s.Data {
-		scatter[k] = math.Sqrt(d.misfit.data[k] / float64(len(data.Values)))
+		scatter[k] = math.Sqrt(d.misfit.data[k]/float64(len(data.Values))) + 1e-100
 	}
 	var draws []step
 	for range noiseDraws {
@@ -72,7 +78,7 @@ func (s *slab) noise(d descent, est estimate) noise {
 			return load
 		})
 		s.eachObserved(draw, func(r *row, change []float64) {
-			n.fitted += kernel.Dot(change, signs[r]) / (scatter[r.index] + 1e-300) / noiseDraws
+			n.fitted += kernel.Dot(change, signs[r]) / scatter[r.index] / noiseDraws
 		})
 		draws = append(draws, draw)
 	}
@@ -116,7 +122,7 @@ func (s *slab) standardError(d descent, k int, scatter []float64) float64 {
 	for j := range s.Parameters {
 		fromRidge += math.Pow(d.rows.totals.At(len(s.Totals)+j, j)*scalars[j], 2)
 	}
-	if all := scalars[k]; fromRidge > all/2 || fromData < 1e-3*all && math.Sqrt(all) > 1e4*s.scalarScale(k)/s.dataWeight {
+	if all := scalars[k]; fromRidge > all/2 || fromData < 1e-3*all && math.Sqrt(all) > 1e4*s.scalarScale(k) {
 		return math.Inf(1)
 	}
 	return math.Sqrt(variance)

@@ -3,6 +3,7 @@ package solve
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/poly"
@@ -88,6 +89,33 @@ func (s *solver) node(elements []*element, material int, slots []problem.Slot) m
 		}
 		tiles.Tiles = append(tiles.Tiles, tile)
 	}
+	if s.Materials[material] != nil && len(tiles.Tiles) > 0 {
+		keepGaps(tiles.Tiles, max(0, s.clock))
+	}
 	tiles.NarrowMargins()
 	return model.Node{Tiles: tiles}
+}
+
+// keepGaps narrows the margins that would reach across a slit or a thin layer, to
+// a tile with other values. The tiles should be spread along the given axis.
+func keepGaps(tiles []model.Tile, axis int) {
+	sorted := slices.SortedStableFunc(slices.Values(tiles), func(a, b model.Tile) int { return cmp.Compare(a.Low[axis], b.Low[axis]) })
+	widest := slices.MaxFunc(tiles, func(a, b model.Tile) int { return cmp.Compare(a.Margin[axis], b.Margin[axis]) }).Margin[axis]
+	for i, a := range sorted {
+		for _, b := range sorted[i+1:] {
+			if b.Low[axis] > a.High[axis]+widest {
+				break
+			}
+			// They are parted best along the axis where the gap is the largest share of a margin.
+			across, share, gap := -1, 0.0, 0.0
+			for j := range a.Low {
+				if g := max(a.Low[j]-b.High[j], b.Low[j]-a.High[j]); g > share*max(a.Margin[j], b.Margin[j]) {
+					across, share, gap = j, g/max(a.Margin[j], b.Margin[j]), g
+				}
+			}
+			if across >= 0 && share < 1 {
+				a.Margin[across], b.Margin[across] = min(a.Margin[across], gap), min(b.Margin[across], gap)
+			}
+		}
+	}
 }

@@ -21,13 +21,16 @@ func (s *solver) scalarScale(k int) float64 {
 
 // rescaleParameters gives each parameter that is zero, as far as its error lets us
 // tell, the scale at which its terms would matter. It says whether that changed for any.
-func (s *slab) rescaleParameters(now outcome) (changed bool) {
+func (s *slab) rescaleParameters(now *outcome) (changed bool) {
 	for k, old := range s.leastScales {
 		s.leastScales[k] = 0
 		size, reach := math.Abs(s.scalars[k]), 1/now.rows.pulls[k]
 		doubt := math.Abs(now.shape.scalars[k]) + now.noise.parameters[k] + 1e-14*reach
 		if size < 3*doubt && doubt < 0.03*reach {
 			s.leastScales[k] = reach
+		}
+		if old > 0 && s.leastScales[k] == 0 { // it was judged too kindly
+			now.error = max(now.error, doubt/s.scalarScale(k))
 		}
 		changed = changed || (old == 0) != (s.leastScales[k] == 0)
 	}
@@ -63,9 +66,16 @@ func (s *slab) totalRows(l *linearisation) linalg.Matrix {
 	for k := range s.free {
 		// Beside its own column, so that a start of the wrong magnitude does no harm.
 		squares := 0.0
-		for _, own := range l.own {
-			column := own.Col(own.Cols - 1 - s.free + k)
+		add := func(m linalg.Matrix) {
+			column := m.Col(m.Cols - 1 - s.free + k)
 			squares += kernel.Dot(column, column)
+		}
+		for _, own := range l.own {
+			add(own)
+		}
+		for _, sides := range l.joints {
+			add(sides[0])
+			add(sides[1])
 		}
 		l.pulls = append(l.pulls, cmp.Or(math.Sqrt(squares), 1/s.scalarScale(k)))
 		if k == len(s.Parameters) {
@@ -127,7 +137,7 @@ func (s *slab) scout() {
 	least := try(start.scalars)
 	for range len(s.Parameters) + 1 {
 		best, mark := start.scalars, least/2
-		for far := 1; far <= decades && s.work < budget && s.run.Context.Err() == nil; far++ {
+		for far := 1; far <= decades && s.work < budget && !s.interrupted(); far++ {
 			for move := range 2 * (len(s.Parameters) + 1) {
 				scalars := slices.Clone(start.scalars)
 				for k := range s.Parameters {

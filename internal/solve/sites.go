@@ -46,13 +46,12 @@ func (s *slab) newSite(rule geom.Rule, rows ...*row) *site { return &site{rule, 
 // interior returns the rule over the whole element.
 func (e *element) interior() geom.Rule { return e.sites[0].rule }
 
-// layOut gives every element its sites and finds the joints, with factor times
-// the usual points along each axis.
-func (s *slab) layOut(factor float64) {
-	s.run.Pool.For(len(s.elements), func(i int) { s.placeRows(s.elements[i], density{s.elements[i].degrees, factor, false}) })
+// layOut gives every element its sites and finds the joints.
+func (s *slab) layOut() {
+	s.run.Pool.For(len(s.elements), func(i int) { s.placeRows(s.elements[i], density{s.elements[i].degrees, 1, false}) })
 	s.elements = slices.DeleteFunc(s.elements, func(e *element) bool { return len(e.interior().Weights) == 0 })
 	s.placeObservations()
-	s.findJoints(factor)
+	s.findJoints()
 }
 
 func (s *slab) placeRows(e *element, d density) {

@@ -61,7 +61,7 @@ type outcome struct {
 	resisted bool
 }
 
-func (o outcome) total() float64 { return math.Hypot(o.estimate.error, o.noise.error) }
+func (o outcome) total() float64 { return math.Hypot(o.error, o.noise.error) }
 
 var errTooLarge = errors.New("the system is too large")
 
@@ -87,13 +87,13 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		if s.clock >= 0 {
 			steps = marchingSteps
 		}
-		s.layOut(1)
+		s.layOut()
 		d, err := s.descend(max(goal/10, min(last, 1)*1e-4), steps, s.linear)
 		now := outcome{descent: d, rounds: round + 1, hardest: max(d.steps, watch.best.hardest), resisted: watch.best.resisted}
 		if err == nil {
 			now.estimate, err = s.estimate(d)
 		}
-		if round > 0 && (errors.Is(err, errTooLarge) || errors.Is(err, s.run.Context.Err()) && err != nil) {
+		if round > 0 && (errors.Is(err, errTooLarge) || err != nil && s.interrupted()) {
 			return watch.settle(s, exhausted), nil
 		}
 		if err != nil {
@@ -101,19 +101,20 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		}
 		s.hasFallback = true
 		now.noise = s.noise(d, now.estimate)
-		reweighed := s.resmooth(now)
-		reweighed = s.rescale(now.estimate) || reweighed
+		s.noisy = s.noisy || now.noise.real
+		reweighed := s.rescale(now.estimate)
+		reweighed = s.resmooth(now) || reweighed
 		reweighed = s.relaxData(now) || reweighed
-		reweighed = s.rescaleParameters(now) || reweighed
+		reweighed = s.rescaleParameters(&now) || reweighed
 		watch.see(s, now, reweighed)
 		s.remember(now)
-		last = now.estimate.error
+		last = now.error
 		trace(s, now)
 
 		if verdict, done, err := s.improve(&watch, now, reweighed); done || err != nil {
 			return watch.settle(s, verdict), err
 		}
-		if s.run.Context.Err() != nil || round == mostRounds || watch.stalled(s) {
+		if s.interrupted() || round == mostRounds || watch.stalled(s) {
 			return watch.settle(s, exhausted), nil
 		}
 	}
@@ -124,27 +125,28 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	// Digits that noise in the data hides are not worth having.
 	goal := max(w.goal, now.noise.error/10)
 	if !now.noise.real && now.noise.error > 0 { // that error falls along with the other
-		goal = w.goal * now.estimate.error / now.total()
+		goal = w.goal * now.error / now.total()
 	}
 	aim := goal / 2
 	if s.clock >= 0 { // with room to spare, the elements may serve the next slab too
 		aim = goal / 5
 	}
-	s.assess(now.descent, func(float64) float64 { return now.estimate.error / aim })
+	s.assess(now.descent, func(float64) float64 { return now.error / aim })
 	w.best.resisted = w.best.resisted || now.removed < 0.03*now.residual && now.residual > 1e-6
 	switch {
-	case now.estimate.error > 1e6*now.residual && now.estimate.error > goal && s.mustBeUnique() && s.weakest(now.system) < singular:
+	case now.error > 1e6*now.residual && now.error > goal && s.mustBeUnique() && s.weakest(now.system) < singular:
 		return undetermined, true, nil
-	case s.clock >= 0 && now.left > max(0.01, now.estimate.error/3-now.left):
+	case s.clock >= 0 && now.left > max(0.01, now.error/3-now.left):
 		return tooLong, true, nil
-	case now.estimate.error <= goal && reweighed, now.left > now.estimate.error/2 && now.left < w.lastLeft/2:
+	case now.error <= goal && reweighed, now.left > now.error/2 && now.left < w.lastLeft/2:
 		w.lastLeft = now.left
 		return 0, false, nil
-	case now.estimate.error <= goal:
+	case now.error <= goal:
 		return s.confirm(w, now, goal)
 	}
 	w.lastLeft = math.Inf(1)
-	if now.stuck() && now.residual > 1e-11 {
+	pulled := now.misfit.total > 10*now.misfit.equations // by data, which is no contradiction
+	if now.stuck() && now.residual > 1e-11 && !pulled {
 		if now.removed < 0.1*now.residual && s.gradeLayers() {
 			return 0, false, nil
 		}

@@ -6,8 +6,9 @@
 // (joints.go). Gauss-Newton makes them small (newton.go), by sparse least squares
 // (system.go). A second solve at lower degrees estimates the error (estimate.go),
 // and the boxes are split or their degrees raised until that meets the tolerance
-// (refine.go, slab.go). An initial-value problem does all this for one slab of
-// time after another (march.go).
+// (refine.go, slab.go). Parameters and integrals are further unknowns (scalars.go,
+// integral.go), and observations further rows (noise.go, roughness.go). An
+// initial-value problem does all this for one slab of time after another (march.go).
 package solve
 
 import (
@@ -65,6 +66,7 @@ type solver struct {
 	integralScales  []float64
 	leastScales     []float64 // of the parameters
 	dataScales      []float64
+	noisy           bool    // the observations have shown scatter of their own
 	smoothness      float64 // the weight of roughness, beside the observations
 	dataWeight      float64
 	// earlier holds the moments of what is measured over the slabs so far.
@@ -112,6 +114,9 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 	if o.verdict > exhausted {
 		return Result{}, whole.diagnose(o)
 	}
+	if whole.lacksData(o) {
+		o.raise(1)
+	}
 	doubt := whole.integrate()
 	errs := make([]float64, len(s.Outputs))
 	for k := range errs {
@@ -129,7 +134,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if m.verdict > exhausted && s.run.Context.Err() == nil {
+		if m.verdict > exhausted && !s.interrupted() {
 			return Result{}, m.last.diagnose(m.outcome)
 		}
 		errs := make([]float64, len(s.Outputs))
@@ -151,7 +156,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 			s.expected[o] = min(expected[o], m.std())
 		}
 		const leastGoal = 1e-13
-		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.run.Context.Err() != nil || s.work > mostWork/3 {
+		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.interrupted() || s.work > mostWork/3 {
 			return best, nil
 		}
 		goal = max(leastGoal, goal*max(1e-5, s.Tolerance/result.Error)/4)
@@ -216,6 +221,8 @@ func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 	}
 	return s
 }
+
+func (s *solver) interrupted() bool { return s.run.Context.Err() != nil }
 
 // afford counts a system's work, and says whether it is within the limits.
 func (s *slab) afford(sys *system) bool {

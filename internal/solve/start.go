@@ -18,7 +18,7 @@ func (s *solver) firstSlab() (*slab, error) {
 	for k, p := range s.Parameters {
 		s.scalars[k] = p.Start
 	}
-	first.layOut(1)
+	first.layOut()
 	if err := first.checkPlaces(); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *slab) start() error {
 	rounds, goal := s.startingEffort()
 	for round := 0; ; round++ {
 		d, err := s.flatten()
-		done := err != nil || round == rounds || len(s.Data) > 0 && sum(d.system.kept) > s.observations() || s.run.Context.Err() != nil
+		done := err != nil || round == rounds || len(s.Data) > 0 && sum(d.system.kept) > s.observations() || s.interrupted()
 		if !done {
 			s.assess(d, func(foretold float64) float64 {
 				done = foretold < goal
@@ -112,7 +112,7 @@ func (s *slab) start() error {
 			s.apply(s.changes(), false)
 		}
 		s.materialSizes = nil
-		if s.layOut(1); done {
+		if s.layOut(); done {
 			return err
 		}
 		if s.before == nil {

@@ -30,7 +30,7 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 		w.mark, w.markWork, w.idle = now.total(), s.work, 0
 	}
 	// An estimate near 1 says only that the solution is not resolved.
-	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.estimate.error <= w.goal && now.noise.error == 0 {
+	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.error <= w.goal && now.noise.error == 0 {
 		w.best, w.elements, w.state = now, slices.Clone(s.elements), s.state()
 	}
 	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
