@@ -129,8 +129,8 @@ func (s *slab) integrate() (worst float64) {
 		if !integral.Constrains {
 			s.scalars[len(s.Parameters)+k] = total.value
 		}
-		if doubt > worst*total.size {
-			worst = doubt / total.size
+		if margin*doubt > worst*total.size {
+			worst = margin * doubt / total.size
 		}
 	}
 	return worst

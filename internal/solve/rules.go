@@ -47,6 +47,9 @@ func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 		return s.strew(e, box, d)
 	case d.exact && !e.cut:
 		most := int(math.Pow(2e5, 1/float64(max(1, len(free)))))
+		if d.factor == 1 { // a finer rule must differ, to check this one
+			most = max(1, most-1)
+		}
 		counts := d.counts(1.25, 3)
 		for j := range counts {
 			counts[j] = min(counts[j], most)

@@ -119,6 +119,14 @@ func (s *slab) normalise() {
 	s.restore(start)
 }
 
+// tune turns the start towards the mode whose eigenvalue is nearest to the parameters' start.
+func (s *slab) tune() error {
+	s.holding = true
+	defer func() { s.holding = false }()
+	_, err := s.descend(0.01, 4, false)
+	return err
+}
+
 // scout moves the parameters by powers of ten, one or all at a time, while that lets the
 // fields suit the equations and the observations much better. Gauss-Newton mends
 // the digits of a start, but seldom its magnitude.

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pounet/pounet/internal/geom"
@@ -41,6 +42,11 @@ func (s *solver) firstSlab() (*slab, error) {
 		first.normalise()
 	}
 	first.findBalance()
+	if s.isNormalised() && !s.hasGuess() {
+		if err := first.tune(); err != nil {
+			return nil, err
+		}
+	}
 	if !s.linear && len(s.Data) > 0 && len(s.Parameters) > 0 {
 		first.scout()
 		first.findBalance()
@@ -121,15 +127,18 @@ func (s *slab) start() error {
 	}
 }
 
+func (s *solver) hasGuess() bool {
+	return slices.ContainsFunc(s.Guesses, func(guess *problem.Residual) bool { return guess != nil })
+}
+
 // startingEffort returns the most rounds of refinement that a start gets, and the residual that is enough.
 func (s *slab) startingEffort() (rounds int, goal float64) {
-	guessed := slices.ContainsFunc(s.Guesses, func(guess *problem.Residual) bool { return guess != nil })
 	switch {
 	case s.clock >= 0: // or else a march would blame the span of time
 		return 10, max(1e-5, s.Tolerance)
 	case len(s.Coordinates) == 1 && len(s.Data) > 0:
 		return 8, 1e-3
-	case len(s.Coordinates) <= 2 && (guessed || len(s.Data) > 0): // or else a blurred start would pick another solution
+	case len(s.Coordinates) <= 2 && (s.hasGuess() || len(s.Data) > 0): // or else a blurred start would pick another solution
 		return 6 / len(s.Coordinates), 0.01
 	}
 	return 0, 0
@@ -146,8 +155,7 @@ func (s *slab) flatten() (descent, error) {
 			if guess == nil || s.before != nil {
 				inside.rows = append(inside.rows, s.flatteningRows(field)...)
 				if s.isNormalised() { // no step leads away from zero, so start with a bulge
-					level := slices.Repeat([]float64{s.scales[field]}, len(inside.rule.Weights))
-					inside.rows = append(inside.rows, &row{r: s.values[field], role: smoothing, target: level})
+					inside.rows = append(inside.rows, &row{r: s.values[field], role: smoothing, target: s.lopsided(field, inside.rule)})
 				}
 				continue
 			}
@@ -176,6 +184,17 @@ func (s *slab) flatten() (descent, error) {
 		}
 	}
 	return s.descend(0, 1, true)
+}
+
+// lopsided returns values of about a field's scale that have no symmetry, and so a part in every mode.
+func (s *slab) lopsided(field int, rule geom.Rule) []float64 {
+	values := slices.Repeat([]float64{s.scales[field]}, len(rule.Weights))
+	for j, low := range s.box.Low {
+		for i, v := range rule.Points.Col(j) {
+			values[i] *= math.Exp((v - low) / s.box.Width(j) * (1 + 0.3*float64(j)))
+		}
+	}
+	return values
 }
 
 // isInitial says whether a condition gives values at the start of a march.
