@@ -83,10 +83,13 @@ func describeSolution(p *problem.Problem, result solve.Result) Info {
 	for k, parameter := range p.Parameters {
 		info.Parameters[parameter.Name] = result.Parameters[k]
 		if math.IsInf(result.StandardErrors[k], 0) {
-			info.Notes = append(info.Notes, fmt.Sprintf("the data cannot determine %s: other values fit as well", parameter.Name))
+			info.Notes = append(info.Notes, fmt.Sprintf("many solutions: the data cannot determine %s, as other values fit as well", parameter.Name))
 		} else {
 			info.StandardErrors[parameter.Name] = result.StandardErrors[k]
 		}
+	}
+	if len(p.Data) > 0 && result.Error >= 1 && len(info.Notes) == 0 {
+		info.Notes = append(info.Notes, "there may be many solutions: the observations are probably too few, or too noisy, to single one out")
 	}
 	for k, number := range p.Numbers {
 		if isFinite(result.Numbers[k]) {

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"math"
 	"sync"
 
@@ -72,7 +73,7 @@ func (r *reducer) beside(a, b Matrix) Matrix {
 // reduce overwrites [a b], and sets dst to [R c; 0 d]. It has a row more than R.
 func (r *reducer) reduce(pool *parallel.Pool, dst, both Matrix, sides int) {
 	height := dst.Rows - 1
-	r.qr.factor(pool, both, height)
+	r.qr.factor(context.Background(), pool, both, height)
 	dst.rows(0, height).CopyFrom(r.qr.R())
 	dst.rows(height, dst.Rows).Zero()
 	for j := both.Cols - sides; j < both.Cols && height < both.Rows; j++ {

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -25,7 +26,9 @@ type QR struct {
 }
 
 // Factor factors a, of any shape. It overwrites a with the reflectors and keeps a view of them.
-func (q *QR) Factor(pool *parallel.Pool, a Matrix) { q.factor(pool, a, min(a.Rows, a.Cols)) }
+func (q *QR) Factor(pool *parallel.Pool, a Matrix) {
+	q.factor(context.Background(), pool, a, min(a.Rows, a.Cols))
+}
 
 // R returns a view of R, which has min(rows, columns) rows and is zero below the diagonal.
 func (q *QR) R() Matrix { return q.r }
@@ -58,15 +61,16 @@ func (q *QR) worthwhile(pool *parallel.Pool, cols int) *parallel.Pool {
 // Each block of columns is one task: it takes the reflectors of the blocks to its
 // left as they become ready, and is then factored. The pool starts tasks in order,
 // so the leftmost never waits, and threads are woken only once.
-func (q *QR) factor(pool *parallel.Pool, a Matrix, n int) {
+func (q *QR) factor(ctx context.Context, pool *parallel.Pool, a Matrix, n int) {
 	q.v, q.t, q.r = a.Columns(0, n), q.tStore.matrix(qrBlock, n), q.rStore.matrix(n, a.Cols)
 	q.t.Zero()
 	q.r.Zero()
 	var done progress
 	q.worthwhile(pool, a.Cols-qrBlock).Ranges(a.Cols, qrBlock, func(lo, hi int) {
 		for j := 0; j < min(lo, n); j += qrBlock {
-			done.await(j + 1)
-			q.eliminate(a, j, lo, hi)
+			if done.await(j + 1); ctx.Err() == nil {
+				q.eliminate(a, j, lo, hi)
+			}
 		}
 		if lo < n {
 			v, t := q.block(lo)

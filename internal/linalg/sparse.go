@@ -112,13 +112,13 @@ func (s *SparseQR) factor(ctx context.Context, pool *parallel.Pool, f *front) bo
 	store := borrow()
 	defer store.release()
 	a := s.assemble(f, store)
-	f.r, f.left = Reduce(pool, a, f.ownSize)
+	f.r, f.left = Reduce(ctx, pool, a, f.ownSize)
 	if 3*f.left.Rows > 4*f.borderSize && f.strip == nil {
-		f.left, _ = Reduce(pool, f.left, f.borderSize)
+		f.left, _ = Reduce(ctx, pool, f.left, f.borderSize)
 	} else {
 		f.left = f.left.Clone()
 	}
-	return true
+	return ctx.Err() == nil
 }
 
 // layOut returns the first column of each of a front's blocks, and the number before the right side.
@@ -161,13 +161,14 @@ func (s *SparseQR) assemble(f *front, store *buffer) Matrix {
 
 // Reduce turns a by an orthogonal map so that its first n columns are triangular.
 // It returns a copy of the first n rows and a view of the rest, less those columns.
-func Reduce(pool *parallel.Pool, a Matrix, n int) (top, rest Matrix) {
+// If the context ends first, both hold nothing of use.
+func Reduce(ctx context.Context, pool *parallel.Pool, a Matrix, n int) (top, rest Matrix) {
 	if n = min(n, a.Rows); isTriangular(a.Columns(0, n)) {
 		return a.rows(0, n).Clone(), a.Slice(n, a.Rows, n, a.Cols)
 	}
 	q := factorisations.Get().(*QR)
 	defer factorisations.Put(q)
-	q.factor(pool, a, n)
+	q.factor(ctx, pool, a, n)
 	return q.R().Clone(), a.Slice(n, a.Rows, n, a.Cols)
 }
 

@@ -100,7 +100,7 @@ func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
 		count += m.N
 	})
 	s.ridgeRows(e, a.Slice(count, a.Rows, 0, width))
-	top, _ = linalg.Reduce(s.run.Pool, a, len(e.c)+s.free)
+	top, _ = linalg.Reduce(s.patience(), s.run.Pool, a, len(e.c)+s.free)
 	return top, fault
 }
 

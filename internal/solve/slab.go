@@ -109,7 +109,6 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		watch.see(s, now, reweighed)
 		s.remember(now)
 		last = now.error
-		trace(s, now)
 
 		if verdict, done, err := s.improve(&watch, now, reweighed); done || err != nil {
 			return watch.settle(s, verdict), err
@@ -175,5 +174,3 @@ func (s *slab) shareResidual(now outcome) {
 		}
 	}
 }
-
-var trace = func(*slab, outcome) {}

@@ -131,6 +131,58 @@ func TestEigenvalueAndFluxOnADisc(t *testing.T) {
 	}
 }
 
+func TestScalarsAndStarts(t *testing.T) {
+	checkAll(t, []solvedCase{
+		{"narrow peak in an integral", file("u", "u'' = 0", "u = 0 at x = 0; integral(u*exp(-400*(x - 0.5)^2)) = 1", unitLine), 1e-9,
+			func(x []float64) float64 { return 40 * x[0] / sqrt(pi) }},
+		{"integral in the equation", file("u", "-u''*(1 + integral(u'^2)) = (1 + pi^2/2)*pi^2*sin(pi*x)", "u = 0 on boundary", unitLine), 1e-8,
+			func(x []float64) float64 { return sin(pi * x[0]) }},
+		{"radiation picks the positive temperature", file("T", "-50*T'' = 1e6", "T' = 0 at x = 0; -50*T' = 5.67e-8*(T^4 - 300^4) at x = 0.1", "[domain]; x = [0, 0.1]"), 1e-8,
+			func(x []float64) float64 { return math.Pow(1e5/5.67e-8+300*300*300*300, 0.25) + 1e4*(0.01-x[0]*x[0]) }},
+		{"logarithm, with no value given", file("u", "u'' = log(u) + exp(x) - x", "u' = 1 at x = 0; u' = exp(1) at x = 1", unitLine), 1e-8,
+			func(x []float64) float64 { return exp(x[0]) }},
+		{"the guess picks the third state", file("u", "-u'' + x^2*u = E*u", "u = 0 on boundary; integral(u^2) = 1",
+			`[domain]; x = [-10, 10]; [parameters]; E = 4.5; [guess]; u = "(x^2 - 1)*exp(-x^2/3)"`), 1e-8,
+			func(x []float64) float64 { return (2*x[0]*x[0] - 1) * exp(-x[0]*x[0]/2) / sqrt(2*sqrt(pi)) }},
+		{"eigenproblem in SI units", file("u", "-6.1e-39*u'' = E*u", "u = 0 on boundary; integral(u^2) = 1",
+			`[domain]; x = [0, 1e-9]; [parameters]; E = 1e-19; [guess]; u = "x*(1e-9 - x)"`), 1e-8,
+			func(x []float64) float64 { return sqrt(2e9) * sin(pi*x[0]*1e9) }},
+		{"thin coating", file("u", "diff(k*u_x, x) = 0", "u = 0 at x = 0; u = 1 at x = 1", unitLine+`; [define]; k = "if(x > 0.5 and x < 0.50001, 1e-6, 1)"`), 1e-8,
+			func(x []float64) float64 { return (x[0] + (1e6-1)*min(1e-5, max(0, x[0]-0.5))) / (11 - 1e-5) }},
+		{"a hundred waves, pinned in the middle", file("u", "u'' + u = 0", "u = 1 at x = 0; u' = 0 at x = 0", "[domain]; x = [-250, 400]"), 1e-9,
+			func(x []float64) float64 { return cos(x[0]) }},
+	})
+}
+
+// observed solves a problem with exact observations of its first unknown along its one coordinate.
+func observed(t *testing.T, text string, end float64, truth exact) Result {
+	t.Helper()
+	x, u := make([]float64, 20), make([]float64, 20)
+	for i := range x {
+		x[i] = end * (float64(i) + 0.5) / 20
+		u[i] = truth(x[i : i+1])
+	}
+	read := func(string) ([]problem.Column, error) {
+		return []problem.Column{{Name: "x", Values: x}, {Name: "u", Values: u}}, nil
+	}
+	return mustSolve(t, compile(t, "data = [\"readings\"]\n"+text, problem.Options{ReadData: read}), Settings{Tolerance: 1e-8})
+}
+
+func TestParameterStartsElevenDecadesOff(t *testing.T) {
+	text := file("u", "E*1e-8*u'''' = 100", "u = 0 at x = 0; u' = 0 at x = 0; u'' = 0 at x = 2; u''' = 0 at x = 2", "[domain]; x = [0, 2]; [parameters]; E = 1")
+	result := observed(t, text, 2, func(x []float64) float64 { return x[0] * x[0] * (x[0]*x[0] - 8*x[0] + 24) / 480 })
+	if got := result.Parameters[0]; math.Abs(got/2e11-1) > 1e-8 || result.Error > 1e-8 {
+		t.Errorf("E is %v, with an estimate of %.2g", got, result.Error)
+	}
+}
+
+func TestOnlyAProductOfParametersIsDetermined(t *testing.T) {
+	result := observed(t, file("u", "u' = -a*b*u", "u = 1 at x = 0", unitLine+"; [parameters]; a = 1; b = 1"), 1, func(x []float64) float64 { return exp(-2 * x[0]) })
+	if p := result.Parameters; math.Abs(p[0]*p[1]-2) > 1e-6 || !math.IsInf(result.StandardErrors[0], 1) || result.Error < 1 {
+		t.Errorf("the parameters are %v ± %v, with an estimate of %.2g", p, result.StandardErrors, result.Error)
+	}
+}
+
 func TestHardConditionsHoldToRoundOff(t *testing.T) {
 	text := file("u", "u_t = u_xx", "u = sin(2*x) + x at t = 0; u = 0 at x = 0; u = 1 + sin(2)*exp(-4*t) at x = 1", unitStrip)
 	truth := func(x []float64) float64 { return x[0] + sin(2*x[0])*exp(-4*x[1]) }
@@ -157,13 +209,13 @@ func TestRandomProblemsKeepThePromise(t *testing.T) {
 				fmt.Sprintf(`[domain]; x = [0, "L"]; %[1]s = [0, "L"]; [define]; U = %[2]v; L = %[3]v; drift = %[4]v; g = "U*sin(%[5]v*x/L + 1)/(1 + (%[6]v*(%[1]s/L - 0.4))^2)"`,
 					second, size, length, drift, a, b))
 			keepsPromise(t, compile(t, text, problem.Options{}), decades(-9, -3), func(x []float64) float64 {
-				return size * sin(a*x[0]/length+1) / (1 + math.Pow(b*(x[1]/length-0.4), 2))
+				return size * sin(a*x[0]/length+1) / (1 + b*b*(x[1]/length-0.4)*(x[1]/length-0.4))
 			})
 		})
 	}
 }
 
-func TestErrorFallsWithTheOrderOfTheDegree(t *testing.T) {
+func TestErrorFallsAtTheRateOfTheDegree(t *testing.T) {
 	const degree = 6
 	p := compile(t, file("u", "u'' = -25*sin(5*x)", "u = sin(5*x) on boundary", unitLine), problem.Options{})
 	errorWith := func(parts int) float64 {

@@ -51,6 +51,7 @@ func (s *solver) firstSlab() (*slab, error) {
 		first.scout()
 		first.findBalance()
 	}
+	first.expectWaves()
 	return first, first.checkFaces()
 }
 
