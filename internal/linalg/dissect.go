@@ -22,6 +22,7 @@ type front struct {
 	// normal says that it works on products of columns, and leaves those in place of rows.
 	normal   bool
 	products Matrix
+	store    *buffer // of the products
 }
 
 // dissect orders the elimination by nested dissection: it halves the strips
@@ -58,10 +59,10 @@ func (s *SparseQR) dissect(strips []*Strip, touches []int) (*front, map[int]int)
 	}
 	f.normal = f.strip == nil && (f.ownSize+f.borderSize > widestQR || f.children[0].normal || f.children[1].normal)
 	width := float64(f.ownSize + f.borderSize)
-	if s.widest = max(s.widest, int(width)); f.normal {
+	if s.stored += float64(f.ownSize) * width; f.normal {
 		s.work += float64(f.ownSize) * width * width
 	} else {
-		s.work += 2 * width * width * width
+		s.work, s.stored = s.work+2*width*width*width, s.stored+float64(f.borderSize)*width
 	}
 	return f, counts
 }

@@ -27,11 +27,13 @@ func (s *SparseQR) factorNormal(pool *parallel.Pool, f *front) bool {
 	a.Zero()
 	for _, child := range f.children {
 		if !child.normal {
-			child.products = New(child.left.Cols, child.left.Cols)
+			child.store = borrow()
+			child.products = child.store.matrix(child.left.Cols, child.left.Cols)
 			Gram(pool, child.left, child.products)
 		}
 		s.addProducts(a, starts, child)
-		child.products = Matrix{}
+		child.store.release()
+		child.products, child.store = Matrix{}, nil
 	}
 	n := f.ownSize
 	own, below, rest := a.Slice(0, n, 0, n), a.Slice(n, width+1, 0, n), a.Slice(n, width+1, n, width+1)
@@ -40,8 +42,10 @@ func (s *SparseQR) factorNormal(pool *parallel.Pool, f *front) bool {
 		return false
 	}
 	factor.Whiten(pool, below)
-	f.r, f.products = New(n, width+1), New(rest.Rows, rest.Cols)
-	if n > 0 {
+	f.r, f.store = New(n, width+1), borrow()
+	if f.products = f.store.matrix(rest.Rows, rest.Cols); n == 0 {
+		f.products.Zero()
+	} else {
 		f.r.transposeFrom(a.Columns(0, n))
 		Gram(pool, f.r.Columns(n, width+1), f.products)
 	}

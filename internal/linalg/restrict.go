@@ -4,7 +4,7 @@ import "slices"
 
 // Restricted plans the same problem with only the first kept[b] unknowns of each
 // block b, and the rest fixed at their entries in x. Blocks beyond kept stay whole,
-// and one that is cut short must belong to one strip. s must have been factored.
+// and one that is cut short must belong to one strip. s must have been factored, and cannot be again.
 //
 // The strips' triangles serve again, as their leading columns are triangular too.
 func (s *SparseQR) Restricted(kept []int, x []float64) *SparseQR {
@@ -14,6 +14,7 @@ func (s *SparseQR) Restricted(kept []int, x []float64) *SparseQR {
 	}
 	var strips []*Strip
 	for _, f := range s.root.leaves() {
+		f.strip.Fill = nil // frees the caller's rows
 		fill := func(columns func(int) Matrix) {
 			right, column := columns(RightSide).Col(0), 0
 			copy(right, f.r.Col(f.r.Cols-1))

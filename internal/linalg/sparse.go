@@ -25,7 +25,7 @@ type SparseQR struct {
 	offsets []int
 	root    *front
 	work    float64
-	widest  int
+	stored  float64
 	ranks   []int // of the blocks, in the order of elimination
 	ranked  int
 
@@ -62,8 +62,8 @@ func NewSparseQR(sizes []int, strips []*Strip) *SparseQR {
 	return s
 }
 
-// Cost returns about how many operations Factor takes, and the width of its widest dense step.
-func (s *SparseQR) Cost() (operations float64, width int) { return s.work, s.widest }
+// Cost returns about how many operations Factor takes, and how many numbers it holds.
+func (s *SparseQR) Cost() (operations, stored float64) { return s.work, s.stored }
 
 // Vector returns zeros, one for each unknown.
 func (s *SparseQR) Vector() []float64 { return make([]float64, s.offsets[len(s.offsets)-1]) }
@@ -89,6 +89,16 @@ func (s *SparseQR) Factor(ctx context.Context, pool *parallel.Pool) error {
 		s.root.orthogonal()
 	}
 	return ctx.Err()
+}
+
+// Shrink frees all but R. The factorisation can then not be repeated or restricted.
+func (s *SparseQR) Shrink() { s.root.shrink() }
+
+func (f *front) shrink() {
+	f.left, f.strip = Matrix{}, nil
+	for _, child := range f.children {
+		child.shrink()
+	}
 }
 
 // orthogonal makes a front and all below it use QR alone.

@@ -116,10 +116,10 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 	}
 }
 
-// On an n by n grid, nested dissection keeps the widest step near n, where any
-// sweep that ignored the geometry would reach n².
+// On an n by n grid, nested dissection takes of the order of n³ operations, where
+// a banded order would take n⁴.
 func TestSparseQRDissects(t *testing.T) {
-	widest := func(n int) int {
+	work := func(n int) float64 {
 		random := rand.New(rand.NewPCG(3, 4))
 		sizes, strips := []int{}, make([]*Strip, n*n)
 		for i := range strips {
@@ -132,12 +132,10 @@ func TestSparseQRDissects(t *testing.T) {
 			}
 		}
 		random.Shuffle(len(strips), func(i, j int) { strips[i], strips[j] = strips[j], strips[i] })
-		_, width := NewSparseQR(sizes, strips).Cost()
-		return width
+		operations, _ := NewSparseQR(sizes, strips).Cost()
+		return operations
 	}
-	for _, n := range []int{16, 64} {
-		if got := widest(n); got > 2*n {
-			t.Errorf("a grid of %d has a step of width %d", n, got)
-		}
+	if order := math.Log2(work(64)/work(16)) / 2; order > 3.3 {
+		t.Errorf("the work grows as n^%.2f", order)
 	}
 }

@@ -44,10 +44,13 @@ func (e *estimate) raise(least float64) {
 func (e estimate) stuck() bool { return e.removed < 0.4*e.residual }
 
 func (s *slab) estimate(d descent) (estimate, error) {
+	d.rows.own, d.rows.joints = nil, nil
 	est := estimate{coarse: d.system.coarse(), residual: math.Sqrt(d.misfit.equations)}
 	if err := est.coarse.Factor(s.patience(), s.run.Pool); err != nil {
 		return est, err
 	}
+	d.system.Shrink()
+	est.coarse.Shrink()
 	coarse, difference := est.coarse.Solution(), d.system.Vector()
 	coarseStep := est.coarse.step(coarse)
 	// The blocks after the elements are alike in both systems.

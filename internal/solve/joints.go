@@ -2,6 +2,7 @@ package solve
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
@@ -60,7 +61,7 @@ func (s *slab) findJoints() {
 				joint.rows = append(joint.rows, &row{r: r})
 			}
 			if len(joint.rows) > 0 {
-				joint.findModes()
+				joint.findModes(s.isSolid() && len(s.elements) > 16)
 				found[i] = append(found[i], joint)
 			}
 		}
@@ -199,7 +200,10 @@ func (s *solver) derivative(field int, orders []int) *problem.Residual {
 	return r.(*problem.Residual)
 }
 
-func (j *joint) findModes() {
+// findModes sets the modes of a joint in three or four dimensions. A thrifty one
+// leaves out the highest, which an element's other joints hold in place well enough.
+// The joints' unknowns outnumber the elements' own there, and set the cost.
+func (j *joint) findModes(thrifty bool) {
 	rule := j.rules[0]
 	if dim := rule.Points.Cols; dim < 3 || dim > mostGridAxes {
 		return
@@ -209,7 +213,13 @@ func (j *joint) findModes() {
 		if low, high := cloud.Range(z.Col(axis)); high > low {
 			kernel.Affine(z.Col(axis), z.Col(axis), 1, -(low+high)/2)
 			kernel.Affine(z.Col(axis), z.Col(axis), 2/(high-low), 0)
-			degrees[axis] = max(j.sides[0].degrees[axis], j.sides[1].degrees[axis])
+			for _, e := range j.sides {
+				degree := float64(e.degrees[axis])
+				if thrifty { // on a part of its width, a polynomial looks like one of lower degree
+					degree *= 0.7 * math.Sqrt((high-low)/e.box.Width(axis))
+				}
+				degrees[axis] = max(degrees[axis], int(math.Round(degree)))
+			}
 		}
 	}
 	var terms []poly.Term

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/problem"
 )
 
 const highestDegree = 60
@@ -14,6 +17,13 @@ type change struct {
 	split   []int
 }
 
+// isSolid says whether the domain is a shape in three or more dimensions of space.
+// It takes many elements with many joints, so refinement must be sparing.
+func (s *solver) isSolid() bool {
+	isSpace := func(c problem.Coordinate) bool { return c.Role == problem.Space }
+	return s.Materials[0] != nil && len(cloud.Where(s.Coordinates, isSpace)) > 2
+}
+
 // usualTerms returns the size past which splitting an element costs less than raising its degree.
 func (s *slab) usualTerms(e *element) float64 {
 	dim := len(s.Coordinates)
@@ -21,8 +31,8 @@ func (s *slab) usualTerms(e *element) float64 {
 	if dim > 1 {
 		terms /= math.Pow(float64(len(s.Fields)), 0.4)
 	}
-	if e.cut && dim == 3 {
-		return terms / 2 // it takes several times the points
+	if e.cut && dim == 3 && len(s.elements) <= 8 {
+		return terms / 2 // it may hold a whole hole, which no degree resolves
 	}
 	return terms
 }
@@ -55,6 +65,9 @@ func (s *slab) plan(e *element) change {
 		more := shell * math.Log(1.5*max(1.3, part*n.excess)) / -math.Log(min(n.rate, 0.9))
 		wanted[j] += int(min(1000, math.Ceil(more)))
 		raised[j] = min(wanted[j], e.degrees[j]+max(2, min(e.degrees[j]*4/(2+dim), 24/dim)), highestDegree)
+		if s.isSolid() && len(s.elements) > 8 { // the cost grows like the ninth power of the degree
+			raised[j] = min(raised[j], e.degrees[j]+shell)
+		}
 		axes = append(axes, j)
 	}
 	// Come back to the limit, the highest axis first, but leave every axis a fair degree.
@@ -62,7 +75,8 @@ func (s *slab) plan(e *element) change {
 	for countTerms(slices.Repeat([]int{(fair + 1) * 4 / 3}, dim)) <= s.usualTerms(e) {
 		fair++
 	}
-	for countTerms(raised) > s.mostTerms(e) {
+	// An element that is nearly done may pass the limit, as splitting would overshoot.
+	for countTerms(raised) > s.mostTerms(e) && countTerms(wanted) > 1.4*s.usualTerms(e) {
 		most := -1
 		for j, degree := range raised {
 			if degree > max(e.degrees[j], fair) && (most < 0 || degree > raised[most]) {
@@ -75,7 +89,8 @@ func (s *slab) plan(e *element) change {
 		raised[most]--
 	}
 	gained := slices.Equal(raised, wanted) || slices.ContainsFunc(axes, func(j int) bool { return 8*raised[j] > 9*e.degrees[j] })
-	hopeless := (n.algebraic || n.rate > 0.3 && e.leaning(axes) > 0) && countTerms(wanted) > 1.5*s.usualTerms(e)
+	// A slow rate may be that of a wave, unless the trouble leans one way or a surface is near.
+	hopeless := (n.algebraic || n.rate > 0.3 && e.leaning(axes) > 0 || n.rate > 0.1 && e.cut && s.isSolid() && !n.unresolved) && countTerms(wanted) > 1.5*s.usualTerms(e)
 	axes = slices.DeleteFunc(axes, func(j int) bool { return s.isSmallest(e, j) })
 	if s.Degree != nil {
 		if s.Parts > 0 {
@@ -129,7 +144,8 @@ func (s *slab) changes() map[*element]change {
 	top := slices.MaxFunc(s.elements, func(a, b *element) int { return cmp.Compare(a.need.excess, b.need.excess) })
 	worst, tolerated := top.need.excess, 300.0
 	// A singularity roughens the other elements, so those may not need splitting in the end.
-	if top.leaning(s.plan(top).split) > 0 && top.need.rate > 0.3 {
+	// In a solid, a needless split is too dear in any case.
+	if top.leaning(s.plan(top).split) > 0 && top.need.rate > 0.3 || s.isSolid() {
 		tolerated = 10
 	}
 	changes := map[*element]change{}

@@ -33,11 +33,11 @@ type Settings struct {
 	Degree *int
 }
 
-// Limits on the work of one solve, in floating-point operations and in unknowns.
+// Limits on one solve: its floating-point operations, and the numbers that one
+// factorisation holds. With the best one so far, memory peaks at a few times that.
 const (
-	mostWork     = 6e12
-	mostUnknowns = 1_500_000
-	widestFront  = 14000
+	mostWork   = 6e12
+	mostStored = 5e8
 )
 
 // A solver is what all slabs of one solve share.
@@ -226,9 +226,9 @@ func (s *solver) interrupted() bool { return s.run.Context.Err() != nil }
 
 // afford counts a system's work, and says whether it is within the limits.
 func (s *slab) afford(sys *system) bool {
-	work, width := sys.Cost()
+	work, stored := sys.Cost()
 	s.work += 2 * work // with the elements' own rows
-	return s.work < 2*mostWork && width <= widestFront && sum(sys.kept) <= mostUnknowns
+	return s.work < 2*mostWork && stored <= mostStored
 }
 
 func (s *solver) report(on *slab, err float64) {
