@@ -57,7 +57,11 @@ func NewSparseQR(sizes []int, strips []*Strip) *SparseQR {
 			touches[block]++
 		}
 	}
-	s.root, _ = s.dissect(slices.Clone(strips), touches)
+	own := make([]*Strip, len(strips))
+	for i, strip := range strips {
+		own[i] = new(*strip)
+	}
+	s.root, _ = s.dissect(own, touches)
 	s.sortBorders(s.root)
 	return s
 }
