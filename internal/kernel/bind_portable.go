@@ -42,6 +42,10 @@ func multiply(p *Panel) { multiplyGo(p) }
 
 func dots(p *Panel) { dotsGo(p) }
 
-func packStrips(dst, src []float64, stride, rows, cols int) { packStripsGo(dst, src, stride, rows, cols) }
+func packStrips(dst, src []float64, stride, rows, cols int) {
+	packStripsGo(dst, src, stride, rows, cols)
+}
 
-func transposeBlocks(dst, src []float64, dstStride, srcStride, rows, cols int) { transposeBlocksGo(dst, src, dstStride, srcStride, rows, cols) }
+func transposeBlocks(dst, src []float64, dstStride, srcStride, rows, cols int) {
+	transposeBlocksGo(dst, src, dstStride, srcStride, rows, cols)
+}

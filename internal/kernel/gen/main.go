@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/format"
 	"log"
 	"os"
 	"path/filepath"
@@ -64,6 +65,13 @@ func finish(path string, kernels []kernel) error {
 		return fmt.Errorf("%s: a kernel ran out of registers: %s", path, found)
 	}
 	write := func(name string, content []byte) error {
+		if filepath.Ext(name) == ".go" {
+			formatted, err := format.Source(content)
+			if err != nil {
+				return err
+			}
+			content = formatted
+		}
 		return os.WriteFile(filepath.Join(filepath.Dir(path), name), content, 0o600)
 	}
 	return errors.Join(
