@@ -113,6 +113,7 @@ func (s *solver) slabEnd(start, span float64) float64 {
 
 // accept adds a solved slab. Its error is its own, and its response to the error that it started from.
 func (m *march) accept(s *slab) {
+	s.returnTo(m.outcome) // an interrupted march takes a slab that it would have shortened
 	carried := m.system.response(withRole(handover), func(_ *site, r *row) []float64 {
 		load := slices.Clone(r.carried)
 		r.apply(load)

@@ -55,6 +55,9 @@ type outcome struct {
 	descent
 	noise  noise
 	rounds int
+	// elements and state are the solution that the rest describes.
+	elements []*element
+	state    step
 	// hardest is the most Gauss-Newton steps that a round took.
 	hardest int
 	// resisted says that some round left a large residual that higher degrees did not touch.

@@ -283,3 +283,24 @@ func TestCancelledMarchIsWholeAndAdmitsItsError(t *testing.T) {
 		t.Errorf("the value at the end is %v, and the estimate %v", y[0], result.Error)
 	}
 }
+
+func TestAMarchCanBeCancelledInAnyRound(t *testing.T) {
+	heat := compile(t, file("u", "u_t = u_xx", "u = 1 at t = 0; u = 0 at x = 0; u_x = 0 at x = 1", unitStrip), problem.Options{})
+	waves := compile(t, file("u", "u'' + 3600*u = 0", "u = 1 at x = 0; u' = 0 at x = 0", unitLine), problem.Options{})
+	beam := compile(t, file("w", "w_xxxx + w_tt = sin(t)", "w = 0 on boundary; w_xx = 0 on boundary; w = 0 at t = 0; w_t = 0 at t = 0", "[domain]; x = [0, 1]; t = [0, 6]"), problem.Options{})
+	for _, p := range []*problem.Problem{heat, waves, beam} {
+		for last := range 16 {
+			ctx, cancel := context.WithCancel(t.Context())
+			run, round := newRun(ctx, 1), 0
+			run.Report = func(train.Progress) {
+				if round++; round > last {
+					cancel()
+				}
+			}
+			result, err := Solve(run, p, Settings{Tolerance: 1e-9})
+			if cancel(); err != nil || result.Model.Check() != nil {
+				t.Errorf("%s, cancelled in round %d: %v", p.Equations[0].Source, last, err)
+			}
+		}
+	}
+}

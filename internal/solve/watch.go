@@ -7,10 +7,8 @@ import (
 
 // A watch keeps the best solution so far, and notices when more work stops paying.
 type watch struct {
-	goal     float64
-	best     outcome
-	elements []*element
-	state    step
+	goal float64
+	best outcome
 
 	// mark is the error when it last halved, and the rest are the work and round then.
 	mark     float64
@@ -34,7 +32,8 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 		if now.coarse = nil; s.clock < 0 { // factors are large, and only a march uses one later
 			now.system = nil
 		}
-		w.best, w.elements, w.state = now, slices.Clone(s.elements), s.state()
+		now.elements, now.state = slices.Clone(s.elements), s.state()
+		w.best = now
 	}
 	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
 	s.report(s, w.best.total())
@@ -52,11 +51,15 @@ func (w *watch) stalled(s *slab) bool {
 	return w.idle >= 12 && s.work > 5e11
 }
 
-// settle puts the slab at the best solution, and returns it with a verdict.
+// settle returns the best solution with a verdict. If that is an answer, it puts the slab there.
 func (w *watch) settle(s *slab, v verdict) outcome {
 	if w.best.verdict = v; v == converged || v == exhausted {
-		s.elements = w.elements
-		s.restore(w.state)
+		s.returnTo(w.best)
 	}
 	return w.best
+}
+
+func (s *slab) returnTo(o outcome) {
+	s.elements = o.elements
+	s.restore(o.state)
 }
