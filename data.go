@@ -84,13 +84,11 @@ func (d Data) checkShape() error {
 			return inputErrorf("a column of weights or derivatives has %d values, and the inputs have %d", len(values), rows)
 		}
 	}
-	if i := slices.IndexFunc(d.Weights, func(w float64) bool { return w < 0 && isFinite(w) }); i >= 0 {
+	if i := slices.IndexFunc(d.Weights, func(w float64) bool { return w < 0 && kernel.IsFinite(w) }); i >= 0 {
 		return inputErrorf("row %d has the negative weight %g", i+1, d.Weights[i])
 	}
 	return nil
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // samples returns the rows that can be used.
 func (d Data) samples() (train.Samples, error) {
@@ -102,8 +100,8 @@ func (d Data) samples() (train.Samples, error) {
 		columns = append(columns, column.Values)
 	}
 	rows := slices.DeleteFunc(cloud.Count(len(columns[0])), func(i int) bool {
-		return slices.ContainsFunc(columns, func(values []float64) bool { return !isFinite(values[i]) }) ||
-			d.Weights != nil && (d.Weights[i] == 0 || !isFinite(d.Weights[i]))
+		return slices.ContainsFunc(columns, func(values []float64) bool { return !kernel.IsFinite(values[i]) }) ||
+			d.Weights != nil && (d.Weights[i] == 0 || !kernel.IsFinite(d.Weights[i]))
 	})
 	if len(rows) == 0 {
 		return train.Samples{}, inputErrorf("there is no row with a finite value in every column, and a weight above 0")
@@ -129,7 +127,7 @@ func gather(columns [][]float64, rows []int) linalg.Matrix {
 	for j, from := range columns {
 		to := m.Col(j)
 		for i, row := range rows {
-			if to[i] = math.NaN(); from != nil && isFinite(from[row]) {
+			if to[i] = math.NaN(); from != nil && kernel.IsFinite(from[row]) {
 				to[i] = from[row]
 			}
 		}

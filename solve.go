@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/solve"
 	"github.com/pounet/pounet/internal/solve/neural"
@@ -92,7 +93,7 @@ func describeSolution(p *problem.Problem, result solve.Result) Info {
 		info.Notes = append(info.Notes, "there may be many solutions: the observations are probably too few, or too noisy, to single one out")
 	}
 	for k, number := range p.Numbers {
-		if isFinite(result.Numbers[k]) {
+		if kernel.IsFinite(result.Numbers[k]) {
 			info.Numbers[number.Name] = result.Numbers[k]
 		} else {
 			info.Notes = append(info.Notes, fmt.Sprintf("the output %s is not finite", number.Name))

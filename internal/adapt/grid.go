@@ -105,7 +105,7 @@ func (s *search) missesBetweenLevels(samples train.Samples, trusted []float64, a
 			return
 		}
 		if node, ok := again(quiet, task, samples.Pick(seen)); ok {
-			for k, predicted := range node.Values(nil, train.PickRows(samples.X, held), 1).Data {
+			for k, predicted := range node.Values(nil, linalg.PickRows(samples.X, held), 1).Data {
 				between[a][held[k]] = samples.Y.At(held[k], 0) - predicted
 			}
 		}

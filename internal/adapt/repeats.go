@@ -17,7 +17,7 @@ func mergeRepeats(s train.Samples) (merged train.Samples, pointOf []int) {
 	if len(firsts) == s.X.Rows {
 		return s, pointOf
 	}
-	merged = train.Samples{X: train.PickRows(s.X, firsts), Weights: make([]float64, len(firsts))}
+	merged = train.Samples{X: linalg.PickRows(s.X, firsts), Weights: make([]float64, len(firsts))}
 	for i, point := range pointOf {
 		merged.Weights[point] += s.Weight(i) * float64(len(firsts)) / float64(s.X.Rows)
 	}

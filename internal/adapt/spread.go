@@ -8,7 +8,6 @@ import (
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/poly"
-	"github.com/pounet/pounet/internal/train"
 )
 
 const (
@@ -32,7 +31,7 @@ func (j *job) spread(k int, found finding) model.Spread {
 		for i, p := range picked {
 			picked[i], sizes[i] = rows[p], math.Abs(found.misses[rows[p]])+roundOff(scale)/100
 		}
-		x := scaleColumns(train.PickRows(j.rows.X, picked), j.views[0])
+		x := scaleColumns(linalg.PickRows(j.rows.X, picked), j.views[0])
 		if factor = cloud.Quantile(sizes, 0.95); factor > 100*roundOff(scale) {
 			local = regions(x, sizes)
 		}
@@ -77,7 +76,7 @@ func regions(x linalg.Matrix, sizes []float64) model.Node {
 	if best.Ramp == nil {
 		return model.Node{Polynomial: poly.Constant(x.Cols, mean(sizes))}
 	}
-	return best.Join(regions(train.PickRows(x, best.Sides[0].Points), sides[0]), regions(train.PickRows(x, best.Sides[1].Points), sides[1]))
+	return best.Join(regions(linalg.PickRows(x, best.Sides[0].Points), sides[0]), regions(linalg.PickRows(x, best.Sides[1].Points), sides[1]))
 }
 
 // cover returns boxes that hold the points.
@@ -87,8 +86,8 @@ func cover(x linalg.Matrix, scales []model.Scale) model.Cover {
 	add = func(x linalg.Matrix, boxes int) {
 		if boxes > 1 && x.Rows >= 40*x.Cols {
 			if cut, ok := cloud.Halve(x, nil, 0.02); ok {
-				add(train.PickRows(x, cut.Sides[0].Points), boxes/2)
-				add(train.PickRows(x, cut.Sides[1].Points), boxes/2)
+				add(linalg.PickRows(x, cut.Sides[0].Points), boxes/2)
+				add(linalg.PickRows(x, cut.Sides[1].Points), boxes/2)
 				return
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/poly"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // flat is the extent below which points of order 1 do not vary along a direction.
@@ -98,7 +97,7 @@ func ownDimension(x linalg.Matrix) int {
 	var votes [3]int
 	for k := range votes {
 		near := Smallest(SquaredDistances(x, (2*k+1)*x.Rows/6), Count(x.Rows), neighbours)
-		_, spreads := principalAxes(train.PickRows(x, near))
+		_, spreads := principalAxes(linalg.PickRows(x, near))
 		votes[k] = len(spreads)
 		for dim := 1; dim < min(len(spreads), len(near)/2); dim++ {
 			if spreads[dim] < spreads[dim-1]/cliff {

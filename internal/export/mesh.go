@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
 )
@@ -86,7 +87,7 @@ func (m *Mesh) chooseAxes(at map[string]float64) error {
 	for name, v := range at {
 		if !slices.Contains(m.InputNames, name) {
 			return fmt.Errorf("the model has no input %q to fix: its inputs are %q", name, m.InputNames)
-		} else if math.IsNaN(v - v) {
+		} else if !kernel.IsFinite(v) {
 			return fmt.Errorf("the input %q cannot be fixed at %g", name, v)
 		}
 	}

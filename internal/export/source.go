@@ -9,12 +9,12 @@ package export
 import (
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pounet/pounet/internal/export/code"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
 )
 
@@ -97,7 +97,7 @@ func (l *lowering) numbers(lists ...[]float64) int {
 	for _, list := range lists {
 		l.Reals = append(l.Reals, list...)
 	}
-	if slices.ContainsFunc(l.Reals[at:], func(v float64) bool { return math.IsNaN(v - v) }) {
+	if slices.ContainsFunc(l.Reals[at:], func(v float64) bool { return !kernel.IsFinite(v) }) {
 		l.fail("the model holds a number that is not finite")
 	}
 	return at

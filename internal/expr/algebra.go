@@ -1,6 +1,10 @@
 package expr
 
-import "math"
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/kernel"
+)
 
 // The constructors here simplify as they build. They keep divisions and the
 // grouping of products, so that 1 - (x/L)^2 is exactly 0 at x = L.
@@ -8,7 +12,7 @@ import "math"
 // Apply returns a function of one argument.
 func (g *Graph) Apply(op Op, a Node) Node {
 	if v, constant := g.Value(a); constant {
-		if v = operations[op].unary(v); finite(v) {
+		if v = operations[op].unary(v); kernel.IsFinite(v) {
 			return g.Const(v)
 		}
 	}
@@ -18,7 +22,7 @@ func (g *Graph) Apply(op Op, a Node) Node {
 func (g *Graph) binary(op Op, a, b Node) Node {
 	u, constantA := g.Value(a)
 	if v, constantB := g.Value(b); constantA && constantB {
-		if v = operations[op].binary(u, v); finite(v) {
+		if v = operations[op].binary(u, v); kernel.IsFinite(v) {
 			return g.Const(v)
 		}
 	}
@@ -27,8 +31,6 @@ func (g *Graph) binary(op Op, a, b Node) Node {
 	}
 	return g.intern(term{op: op, args: [3]Node{a, b}}, 0)
 }
-
-func finite(v float64) bool { return v-v == 0 }
 
 // multiple writes n as factor·rest.
 func (g *Graph) multiple(n Node) (factor float64, rest Node) {
@@ -44,7 +46,7 @@ func (g *Graph) multiple(n Node) (factor float64, rest Node) {
 // Scale returns factor·a.
 func (g *Graph) Scale(factor float64, a Node) Node {
 	inner, rest := g.multiple(a)
-	if finite(factor * inner) {
+	if kernel.IsFinite(factor * inner) {
 		factor, a = factor*inner, rest
 	}
 	switch factor {

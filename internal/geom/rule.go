@@ -55,22 +55,12 @@ func Tensor(box Box, counts []int) Rule {
 
 // Pick returns a copy of the given rows.
 func (r Rule) Pick(rows []int) Rule {
-	pick := func(m linalg.Matrix) linalg.Matrix {
-		picked := linalg.New(len(rows), m.Cols)
-		for j := range m.Cols {
-			from, to := m.Col(j), picked.Col(j)
-			for i, row := range rows {
-				to[i] = from[row]
-			}
-		}
-		return picked
-	}
-	picked := Rule{Points: pick(r.Points), Weights: make([]float64, len(rows))}
+	picked := Rule{Points: linalg.PickRows(r.Points, rows), Weights: make([]float64, len(rows))}
 	for i, row := range rows {
 		picked.Weights[i] = r.Weights[row]
 	}
 	if r.Normals.Cols > 0 {
-		picked.Normals = pick(r.Normals)
+		picked.Normals = linalg.PickRows(r.Normals, rows)
 	}
 	return picked
 }

@@ -62,6 +62,18 @@ func (m Matrix) Clone() Matrix {
 	return c
 }
 
+// PickRows returns a copy of the listed rows of m.
+func PickRows(m Matrix, rows []int) Matrix {
+	picked := New(len(rows), m.Cols)
+	for j := range m.Cols {
+		to, from := picked.Col(j), m.Col(j)
+		for i, row := range rows {
+			to[i] = from[row]
+		}
+	}
+	return picked
+}
+
 // CopyFrom copies the elements of src, which has the same shape.
 func (m Matrix) CopyFrom(src Matrix) {
 	mustMatch(m.Rows == src.Rows && m.Cols == src.Cols)

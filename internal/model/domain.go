@@ -7,6 +7,7 @@ import (
 
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 )
 
@@ -93,5 +94,5 @@ func (m *Model) outsideDomain(x []float64) (count int) {
 }
 
 func finite(point []float64) bool {
-	return !slices.ContainsFunc(point, func(v float64) bool { return math.IsNaN(v - v) })
+	return !slices.ContainsFunc(point, func(v float64) bool { return !kernel.IsFinite(v) })
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/parallel"
 )
@@ -130,7 +131,7 @@ func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, voi
 		column := points.Col(j)
 		for i := range void {
 			v := x[i*m.Inputs+j]
-			if math.IsNaN(v - v) {
+			if !kernel.IsFinite(v) {
 				v, void[i] = 0, math.NaN()
 			}
 			column[i] = v

@@ -3,6 +3,7 @@ package problem
 import (
 	"slices"
 
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 )
@@ -53,7 +54,7 @@ func (p *Problem) observe(columns []Column, at site) {
 	for output, measured := range values[len(p.axes):] {
 		var rows []int
 		for i, v := range measured {
-			if finite(v) {
+			if kernel.IsFinite(v) {
 				rows = append(rows, i)
 			}
 		}
@@ -77,7 +78,7 @@ func (p *Problem) observedPoints(coordinates [][]float64, rows []int, at site) l
 	for i, from := range rows {
 		for j, axis := range p.axes {
 			v := coordinates[j][from]
-			if !finite(v) {
+			if !kernel.IsFinite(v) {
 				at.fail("row %d of the observations has no value for %s", from+1, axis.Name)
 			}
 			admitted, _ := axis.extent().Admit(v)

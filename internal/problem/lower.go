@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/kernel"
 )
 
 // A value is what an expression means: a number, a truth, or a vector with a
@@ -138,7 +139,7 @@ func (r *reader) constant(s *expr.Syntax) float64 {
 		r.whole(s).fail("this must be a constant, with no coordinate, unknown or parameter in it")
 	}
 	v := r.system.constant(n)
-	if !finite(v) {
+	if !kernel.IsFinite(v) {
 		panic(refusal{r.notFinite(r.whole(s), n, nil)})
 	}
 	return v

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 )
 
@@ -120,7 +121,7 @@ func (p *probe) isSmooth(n expr.Node, points linalg.Matrix) bool {
 	for axis := range p.axes {
 		size += largest(p.values(points, p.nth(n, axis, 2)))
 	}
-	return finite(size)
+	return kernel.IsFinite(size)
 }
 
 // isRegular reports whether data on a surface are smooth throughout the domain

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 )
 
@@ -154,7 +155,7 @@ func (s *system) culprit(at site, root expr.Node, point []float64) (where site, 
 	var search func(n expr.Node, around site) bool
 	search = func(n expr.Node, around site) bool {
 		v, known := values[n]
-		if seen[n] || known && finite(v) {
+		if seen[n] || known && kernel.IsFinite(v) {
 			return false
 		}
 		seen[n], around = true, s.origin(n, at, around)

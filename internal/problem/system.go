@@ -174,5 +174,3 @@ func row(m linalg.Matrix, i int) []float64 {
 	}
 	return values
 }
-
-func finite(v float64) bool { return v-v == 0 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/poly"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // A part is a polynomial and, for a front, which side of it. The zero value is none.
@@ -83,7 +82,7 @@ func choose(nodes []model.Node, score func(x, scores linalg.Matrix)) (l layout) 
 		}
 		for i, points := range owned {
 			if len(points) > 0 {
-				for k, p := range inner[i].locate(train.PickRows(x, points)) {
+				for k, p := range inner[i].locate(linalg.PickRows(x, points)) {
 					parts[points[k]] = p
 				}
 			}

@@ -115,7 +115,7 @@ func (s *slab) rescale(est estimate) (changed bool) {
 		if est.error > 0.1 || s.clock >= 0 {
 			scale = max(scale, min(s.balance[field], old)/3)
 		}
-		if !math.IsNaN(scale - scale) {
+		if kernel.IsFinite(scale) {
 			changed = changed || math.Abs(math.Log(scale/old)) > math.Log(30)
 			s.scales[field] = scale
 		}

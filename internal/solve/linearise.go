@@ -133,7 +133,7 @@ func (r *row) weighted(values []float64) []float64 {
 
 func (t tangent) isFinite() bool {
 	sum := kernel.Sum(t.value) + kernel.Sum(t.partials.Data)
-	return !math.IsNaN(sum - sum)
+	return kernel.IsFinite(sum)
 }
 
 // fault returns the error for the first point where the tangent is not finite, if any.
@@ -143,8 +143,8 @@ func (t tangent) fault() error {
 		if k >= 0 {
 			values = t.partials.Col(k)
 		}
-		if sum := kernel.Sum(values); math.IsNaN(sum - sum) {
-			i := max(0, slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v - v) }))
+		if sum := kernel.Sum(values); !kernel.IsFinite(sum) {
+			i := max(0, slices.IndexFunc(values, func(v float64) bool { return !kernel.IsFinite(v) }))
 			point := make([]float64, t.rule.Points.Cols)
 			for j := range point {
 				point[j] = t.rule.Points.At(i, j)

@@ -10,7 +10,6 @@ import (
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // largestRecorded stands for an error or a residual that is not finite.
@@ -48,7 +47,7 @@ func (s *solver) record(elements []*element) *model.Record {
 		if len(own) == 0 {
 			continue
 		}
-		s.sample(elements[owner], geom.Rule{Points: train.PickRows(points, own)}, func(m *sampler) {
+		s.sample(elements[owner], geom.Rule{Points: linalg.PickRows(points, own)}, func(m *sampler) {
 			for k, equation := range s.Equations {
 				t := m.tangent(equation, s.scalars)
 				sizes[k] += s.sumOfTerms(t)

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // A site is some points of an element, and the rows that apply there.
@@ -146,8 +146,8 @@ func (s *slab) placeObservations() {
 		}
 		for owner, points := range owned {
 			if len(points) > 0 {
-				rule := geom.Rule{Points: train.PickRows(data.Points, points), Weights: slices.Repeat([]float64{1 / float64(len(data.Values))}, len(points))}
-				values := train.PickRows(linalg.View(len(data.Values), 1, data.Values), points).Data
+				rule := geom.Rule{Points: linalg.PickRows(data.Points, points), Weights: slices.Repeat([]float64{1 / float64(len(data.Values))}, len(points))}
+				values := cloud.Choose(data.Values, points)
 				observed := &row{r: s.Outputs[data.Output].Value, role: observation, index: k, target: values}
 				s.elements[owner].sites = append(s.elements[owner].sites, &site{rule: rule, rows: []*row{observed}})
 			}

@@ -33,12 +33,12 @@ func (s Samples) Weight(i int) float64 {
 
 // Pick returns a copy of the listed points.
 func (s Samples) Pick(points []int) Samples {
-	picked := Samples{X: PickRows(s.X, points), Y: PickRows(s.Y, points)}
+	picked := Samples{X: linalg.PickRows(s.X, points), Y: linalg.PickRows(s.Y, points)}
 	if s.Weights != nil {
-		picked.Weights = PickRows(linalg.View(s.X.Rows, 1, s.Weights), points).Data
+		picked.Weights = linalg.PickRows(linalg.View(s.X.Rows, 1, s.Weights), points).Data
 	}
 	for _, slopes := range s.Slopes {
-		picked.Slopes = append(picked.Slopes, PickRows(slopes, points))
+		picked.Slopes = append(picked.Slopes, linalg.PickRows(slopes, points))
 	}
 	return picked
 }
@@ -50,18 +50,6 @@ func (s Samples) Output(j int) Samples {
 		s.Slopes = s.Slopes[j : j+1]
 	}
 	return s
-}
-
-// PickRows returns a copy of the listed rows of m.
-func PickRows(m linalg.Matrix, rows []int) linalg.Matrix {
-	picked := linalg.New(len(rows), m.Cols)
-	for j := range m.Cols {
-		to, from := picked.Col(j), m.Col(j)
-		for i, row := range rows {
-			to[i] = from[row]
-		}
-	}
-	return picked
 }
 
 // A Run is what every trainer needs beside its samples and settings.

@@ -69,7 +69,7 @@ func TestMissesAreThoseOfRefits(t *testing.T) {
 				continue
 			}
 			refit, _ := design.Fit(quiet(t), s.Pick(cloud.Where(grouping, func(other int) bool { return other != group })), nil)
-			if want := s.Y.At(i, 0) - refit.Root.Values(nil, train.PickRows(s.X, []int{i}), 1).At(0, 0); !(math.Abs(got-want) < 1e-5) {
+			if want := s.Y.At(i, 0) - refit.Root.Values(nil, linalg.PickRows(s.X, []int{i}), 1).At(0, 0); !(math.Abs(got-want) < 1e-5) {
 				t.Errorf("in column %d, point %d misses by %g, and a refit by %g", column, i, got, want)
 			}
 		}

@@ -73,7 +73,7 @@ func newSystem(s train.Samples) *system {
 		}
 		sys.points = append(sys.points, point{first, len(owners), 1 / s.Weight(i)})
 	}
-	sys.centres = train.PickRows(s.X, owners)
+	sys.centres = linalg.PickRows(s.X, owners)
 	for i, j := range sys.along {
 		if j >= 0 {
 			sys.centres.Col(j)[i] += slopeStep

@@ -50,7 +50,7 @@ func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
 	for m, trained := range team {
 		mean.Parts = append(mean.Parts, trained.node(trained.solver.Parameters))
 		held := cloud.Where(folds, func(fold int) bool { return fold%members == m })
-		for j, predicted := range mean.Parts[m].Values(run.Pool, train.PickRows(s.X, held), 1).Data {
+		for j, predicted := range mean.Parts[m].Values(run.Pool, linalg.PickRows(s.X, held), 1).Data {
 			misses.Data[held[j]] = s.Y.At(held[j], 0) - predicted
 		}
 	}

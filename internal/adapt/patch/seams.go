@@ -32,7 +32,7 @@ type seams struct {
 const mostPeeledLabels = 4
 
 func (s *seams) arrange(points []int) model.Node {
-	x, present := train.PickRows(s.x, points), s.present(points)
+	x, present := linalg.PickRows(s.x, points), s.present(points)
 	if len(present) == 1 {
 		return s.pieces[present[0]]
 	}
@@ -164,4 +164,4 @@ func (h *hinge) Residuals(coefficients []float64) []float64 {
 	return residuals
 }
 
-func (h *hinge) Jacobian() linalg.Matrix { return train.PickRows(h.design, h.active) }
+func (h *hinge) Jacobian() linalg.Matrix { return linalg.PickRows(h.design, h.active) }

@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // A term of the loss is the mean square of a residual over a place, in units of
@@ -109,7 +109,7 @@ func (s *solver) addRows(t term, wanted int) error {
 		kernel.Affine(misses, misses, 1/miss, 1)
 		chosen, shares = s.points.choose(shares, misses, wanted)
 		if rule = rule.Pick(chosen); targets != nil {
-			targets = train.PickRows(linalg.View(len(targets), 1, targets), chosen).Data
+			targets = cloud.Choose(targets, chosen)
 		}
 	}
 	for i, share := range shares {
@@ -135,7 +135,7 @@ func (s *solver) survey(p *probe, rule geom.Rule, targets []float64) (misses, si
 	})
 	for i := range misses {
 		if !(misses[i]+sizes[i] < math.Inf(1)) {
-			return nil, nil, p.NotFinite(train.PickRows(rule.Points, []int{i}).Data)
+			return nil, nil, p.NotFinite(linalg.PickRows(rule.Points, []int{i}).Data)
 		}
 	}
 	return misses, sizes, nil

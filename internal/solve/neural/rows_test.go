@@ -113,7 +113,7 @@ func TestChosenPointsKeepIntegrals(t *testing.T) {
 	kernel.Mul(interest, x, x)
 	kernel.Affine(interest, interest, 1, 1)
 	rows, weights := s.choose(rule.Weights, interest, 4000)
-	cubes := train.PickRows(linalg.View(len(x), 1, x), rows).Data
+	cubes := linalg.PickRows(linalg.View(len(x), 1, x), rows).Data
 	kernel.Horner(cubes, slices.Clone(cubes), []float64{0, 0, 0, 1})
 	mustBeNear(t, "the integral of x³", []float64{kernel.Dot(cubes, weights)}, []float64{3 * 7 * 7 * 7 * 7 / 4.0}, 0.02)
 }
