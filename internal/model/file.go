@@ -104,3 +104,9 @@ func readBody(r *bufio.Reader) ([]byte, error) {
 	}
 	return body, nil
 }
+
+// GobEncode lets a node be part of a checkpoint, in the model file's form.
+func (n Node) GobEncode() ([]byte, error) { return json.Marshal(n) }
+
+// GobDecode is the inverse of GobEncode.
+func (n *Node) GobDecode(encoded []byte) error { return json.Unmarshal(encoded, n) }

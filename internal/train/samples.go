@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/pounet/pounet/internal/checkpoint"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
@@ -60,6 +61,8 @@ type Run struct {
 	Seed    uint64
 	// Report is never nil, and is safe for concurrent use.
 	Report func(Progress)
+	// Book keeps finished steps for a later run to resume from. It may be nil.
+	Book *checkpoint.Book
 }
 
 // Counter returns a function that reports one more of a phase's steps as done.
