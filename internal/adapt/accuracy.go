@@ -57,12 +57,11 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 	scale, values := j.outputs[k], j.rows.Y.Col(k)
 	unit := outputScale(j.rows.Output(k), false).Unit
 	// Errors in the output's units are kept over its unit, so that their squares cannot overflow.
-	residuals, scaledResiduals, misses := make([]float64, len(values)), make([]float64, len(values)), slices.Clone(found.misses)
+	residuals, scaledResiduals, misses := make([]float64, len(values)), j.scaledResiduals(k, fitted), slices.Clone(found.misses)
 	for i, v := range values {
-		u, _ := scale.Apply(v)
-		uFitted, _ := scale.Apply(fitted[i])
-		residuals[i], scaledResiduals[i] = (v-fitted[i])/unit, u-uFitted
+		residuals[i] = (v - fitted[i]) / unit
 		if j.Relative {
+			u, _ := scale.Apply(v)
 			misses[i] = (v - scale.Invert(u-misses[i])) / unit
 		}
 	}
@@ -83,11 +82,14 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 		}
 		a.Noise = unit * rms(j.rows, misses)
 	}
-	// A large miss in a logarithm can overflow in the output's units.
-	for _, size := range []*float64{&a.RMSError, &a.TrainingError, &a.Noise} {
-		if !(*size <= math.MaxFloat64) {
-			*size = math.MaxFloat64
-		}
-	}
+	a.RMSError, a.TrainingError, a.Noise = finite(a.RMSError), finite(a.TrainingError), finite(a.Noise)
 	return a
+}
+
+// finite bounds an error, as a large miss in a logarithm can overflow in the output's units.
+func finite(size float64) float64 {
+	if !(size <= math.MaxFloat64) {
+		return math.MaxFloat64
+	}
+	return size
 }

@@ -28,6 +28,15 @@ type Settings struct {
 	Degree *int
 	// Paper, if not nil, trains that model instead of searching.
 	Paper *train.Settings
+	// Memory, if not zero, is how many bytes the fit may use beside its rows.
+	Memory int64
+
+	// Scales, if not nil, are those of the outputs, from more rows than these.
+	Scales []model.Scale
+	// Sampled says that the model will be refitted to many more rows.
+	Sampled bool
+	// Together asks for patches alone, in one field for all outputs.
+	Together bool
 }
 
 // A job is the samples of one fit, in the order of [cloud.Order], and their scales.
@@ -50,42 +59,46 @@ type Result struct {
 	Hurried bool
 }
 
-// Fit fits finite samples. Its only errors are settings that cannot be used.
-func Fit(run train.Run, s train.Samples, settings Settings) (Result, error) {
-	j := &job{Settings: settings, run: run, views: [][]model.Scale{linearScales(s.X)}}
+func newJob(run train.Run, s train.Samples, settings Settings) *job {
+	j := &job{Settings: settings, run: run, outputs: settings.Scales, views: [][]model.Scale{linearScales(s.X)}}
 	// A degree is promised in the inputs as they are.
 	if logs := logScales(s.X); j.Paper == nil && j.Degree == nil && !slices.Equal(logs, j.views[0]) {
 		j.views = slices.Insert(j.views, 0, logs)
 	}
 	j.rows = s.Pick(cloud.Order(scaleColumns(s.X, j.views[0])))
-	for k := range s.Y.Cols {
+	for k := len(j.outputs); k < s.Y.Cols; k++ {
 		j.outputs = append(j.outputs, outputScale(j.rows.Output(k), j.Relative))
 	}
+	return j
+}
 
-	m := &model.Model{Inputs: s.X.Cols}
-	var findings []finding
+// Fit fits finite samples. Its only errors are settings that cannot be used.
+func Fit(run train.Run, s train.Samples, settings Settings) (Result, error) {
+	j := newJob(run, s, settings)
 	if j.Paper == nil {
-		m.Fields, findings = j.searchAll()
-	} else {
-		field, found, err := j.trainPaper()
-		if err != nil {
-			return Result{}, err
-		}
-		m.Fields, findings = []model.Field{field}, found
+		return j.describe(j.searchAll()), nil
 	}
+	field, findings, err := j.trainPaper()
+	if err != nil {
+		return Result{}, err
+	}
+	return j.describe([]model.Field{field}, findings), nil
+}
 
-	run.Counter("measuring errors", 0)
-	m.Cover, m.Record = cover(j.rows.X, j.views[0]), j.record(findings)
+// describe makes a model of the fields, with all that is known of its errors.
+func (j *job) describe(fields []model.Field, findings []finding) Result {
+	j.run.Counter("measuring errors", 0)
+	m := &model.Model{Inputs: j.rows.X.Cols, Fields: fields, Cover: cover(j.rows.X, j.views[0]), Record: j.record(findings)}
 	var accuracies []Accuracy
 	for _, field := range m.Fields {
-		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)
+		fitted := field.Node.Values(j.run.Pool, j.rows.X, field.Outputs)
 		for column := range fitted.Cols {
 			k := len(accuracies)
 			accuracies = append(accuracies, j.accuracy(k, findings[k], fitted.Col(column)))
 			m.Spreads = append(m.Spreads, j.spread(k, findings[k]))
 		}
 	}
-	return Result{m, accuracies, j.hurried}, nil
+	return Result{m, accuracies, j.hurried}
 }
 
 // within gives some work a share of the time that its run has left.

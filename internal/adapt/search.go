@@ -58,11 +58,14 @@ func (s *search) best() (candidate, []model.Gap) {
 		}
 	}
 	x := s.points.X
-	if x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs && s.wantsBetterThan(bumpsAbove) {
+	if !s.Sampled && x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs && s.wantsBetterThan(bumpsAbove) {
 		s.tryBumps()
 	}
-	if x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) {
+	if !s.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) {
 		s.tryMixture()
+	}
+	if s.Sampled {
+		return s.forRefitting()
 	}
 	return s.choose()
 }
