@@ -34,67 +34,93 @@ type march struct {
 	errors []moments
 	// worst is the largest relative error that a slab made by itself.
 	worst float64
+	// slabs counts them, and span is the length to try for the next.
+	slabs int
+	span  float64
 	last  *slab
 	outcome
 }
 
+const (
+	// easySteps is the most Gauss-Newton steps that a slab of the right length takes.
+	easySteps = 4
+	// mostRetries is how often a slab is shortened in case its length is what makes it seem ill posed.
+	mostRetries = 8
+	// Gauss-Newton has found a solution roughly, or closely, if no more than this is left to go.
+	roughly, closely = 0.3, 0.01
+)
+
 // march solves one slab after another, each to the given goal. It makes each as
 // long as Gauss-Newton and the degree in time can cope with.
 func (s *solver) march(whole *slab, goal float64) (*march, error) {
-	m := &march{errors: make([]moments, len(s.Outputs))}
+	m := &march{errors: make([]moments, len(s.Outputs)), span: s.domain.Width(s.clock)}
 	clear(s.earlier)
-	start, end := s.domain.Low[s.clock], s.domain.High[s.clock]
-	span, shortened := end-start, 0
 	if !s.linear { // a short slab that proves easy costs less than a long one that fails
-		span /= 8
+		m.span /= 8
 	}
-	var current *slab
-	lastResidual := math.Inf(1)
-	for start < end {
-		if current == nil && m.last == nil {
-			current = whole.until(s.slabEnd(start, span))
-		} else if current == nil {
-			var err error
-			if current, err = s.nextSlab(m.last, s.slabEnd(start, span)); err != nil {
-				return nil, err
-			}
-		}
-		current.lastResidual = lastResidual
-		o, err := current.adapt(goal)
+	book := s.run.Book.Section("march", goal)
+	for m.resume(s, book); m.last == nil || m.last.box.High[s.clock] < s.domain.High[s.clock]; m.keepSlab(book) {
+		current, shortened, err := m.solveNext(whole, goal)
 		if err != nil {
 			return nil, err
 		}
-		span, lastResidual = current.box.Width(s.clock), o.residual
-		canShorten := span > max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) && !s.interrupted()
-		for k, v := range o.survey.values {
-			if m.last == nil && o.verdict == tooLong && o.left < 0.3 {
+		if m.verdict > exhausted && !s.interrupted() {
+			m.last = current
+			break
+		}
+		m.accept(current)
+		switch {
+		case s.interrupted() || s.work > mostWork:
+			m.span = s.domain.Width(s.clock) // what is left is done crudely, and its error says so
+		case m.hardest > easySteps+1 || current.splitInTime() > 0.5:
+			m.span *= 0.6
+		case !shortened && m.hardest <= easySteps:
+			m.span *= max(1, current.room())
+		}
+	}
+	return m, nil
+}
+
+// solveNext solves the next slab, which it shortens for as long as that may help.
+func (m *march) solveNext(whole *slab, goal float64) (current *slab, shortened bool, err error) {
+	s, lastResidual := whole.solver, math.Inf(1)
+	for tries := 0; ; tries++ {
+		if current == nil {
+			if current, err = m.next(whole); err != nil {
+				return nil, false, err
+			}
+		}
+		current.lastResidual = lastResidual
+		if m.outcome, err = current.adapt(goal); err != nil {
+			return nil, false, err
+		}
+		start := current.box.Low[s.clock]
+		m.span, lastResidual = current.box.Width(s.clock), m.residual
+		for k, v := range m.survey.values {
+			if m.last == nil && m.verdict == tooLong && m.left < roughly {
 				s.expected[k] = max(s.expected[k], v.std()/2)
 			}
 		}
+		illPosed := m.verdict == inconsistent || m.verdict == undetermined && len(s.Coordinates) == 1
 		switch {
-		case o.verdict == tooLong && canShorten && o.left < 0.01:
-			current = current.until(start + span*min(0.5, max(0.125, current.room())))
-			shortened++
-			continue
-		case canShorten && (o.verdict == tooLong || o.verdict == inconsistent && shortened < 8 || o.verdict == undetermined && len(s.Coordinates) == 1 && shortened < 8):
-			current, span, shortened = nil, span/3, shortened+1
-			continue
+		case m.span <= max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) || s.interrupted():
+			return current, tries > 0, nil
+		case m.verdict == tooLong && m.left < closely:
+			current = current.until(start + m.span*min(0.5, max(0.125, current.room())))
+		case m.verdict == tooLong || illPosed && tries < mostRetries:
+			current, m.span = nil, m.span/3
+		default:
+			return current, tries > 0, nil
 		}
-		if m.outcome = o; o.verdict > exhausted && !s.interrupted() {
-			m.last = current
-			return m, nil
-		}
-		m.accept(current)
-		if start = current.box.High[s.clock]; s.interrupted() || s.work > mostWork {
-			span = end - start // what is left is done crudely, and its error says so
-		} else if o.hardest > easySteps+1 || current.splitInTime() > 0.5 {
-			span *= 0.6
-		} else if shortened == 0 && o.hardest <= easySteps {
-			span *= max(1, current.room())
-		}
-		current, shortened, lastResidual = nil, 0, math.Inf(1)
 	}
-	return m, nil
+}
+
+// next returns a slab of about the march's span, from where it has reached.
+func (m *march) next(whole *slab) (*slab, error) {
+	if m.last == nil {
+		return whole.until(whole.slabEnd(whole.box.Low[whole.clock], m.span)), nil
+	}
+	return whole.nextSlab(m.last, whole.slabEnd(m.last.box.High[whole.clock], m.span))
 }
 
 // slabEnd returns where a slab of about this span should end: at a feature if one is near, and not just short of the end.
@@ -129,7 +155,7 @@ func (m *march) accept(s *slab) {
 		m.errors[o] = m.errors[o].plus(moments{measure: total.measure, scatter: total.measure * math.Pow(max(own, total.rms()), 2)})
 	}
 	addMoments(s.earlier, v.values)
-	m.elements, m.last = append(m.elements, s.elements...), s
+	m.elements, m.last, m.slabs = append(m.elements, s.elements...), s, m.slabs+1
 	if m.last.before = nil; m.verdict == exhausted {
 		m.worst = max(m.worst, m.error)
 	}
@@ -174,9 +200,6 @@ func (s *slab) until(end float64) *slab {
 	}
 	return short
 }
-
-// easySteps is the most Gauss-Newton steps that a slab of the right length takes.
-const easySteps = 4
 
 // splitInTime returns the share of the slab whose elements do not span it.
 func (s *slab) splitInTime() (share float64) {

@@ -22,13 +22,17 @@ func recorded(v float64) float64 {
 	return largestRecorded
 }
 
-// remember adds a round to the history. In a march, it replaces all that was
-// known of this slab and of later times.
+// remember adds a round to the history.
 func (s *slab) remember(now outcome) {
 	step := model.Step{Error: recorded(now.total())}
 	for _, e := range s.elements {
 		step.Coefficients += len(e.c)
 	}
+	s.addToHistory(step)
+}
+
+// addToHistory adds a step. In a march, it replaces all that was known of this slab and of later times.
+func (s *slab) addToHistory(step model.Step) {
 	if s.clock >= 0 {
 		for len(s.history) > 0 && s.history[len(s.history)-1].End > s.box.Low[s.clock] {
 			s.history = s.history[:len(s.history)-1]

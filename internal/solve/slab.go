@@ -75,28 +75,33 @@ const (
 	marchingSteps = 8
 )
 
+// A pace is how far refinement has come.
+type pace struct {
+	round int
+	// last is the error of the round before.
+	last float64
+}
+
 // adapt solves and refines in turn until the estimated error is within the goal.
 // It leaves the slab at the best solution that it found.
 func (s *slab) adapt(goal float64) (outcome, error) {
-	var (
-		watch = watch{goal: goal, best: outcome{estimate: estimate{error: math.Inf(1)}}, mark: math.Inf(1), lastLeft: math.Inf(1)}
-		last  = 1.0
-	)
-	if s.before != nil { // these elements served the slab before
-		last = 0
+	watch := watch{goal: goal, best: outcome{estimate: estimate{error: math.Inf(1)}}, mark: math.Inf(1), lastLeft: math.Inf(1)}
+	pace, steps := pace{last: 1}, steadySteps
+	if s.clock >= 0 {
+		steps = marchingSteps
 	}
-	for round := 0; ; round++ {
-		steps := steadySteps
-		if s.clock >= 0 {
-			steps = marchingSteps
-		}
+	if s.before != nil { // these elements served the slab before
+		pace.last = 0
+	}
+	for s.resumeRound(&watch, &pace); ; s.keepRound(&watch, &pace) {
+		pace.round++
 		s.layOut()
-		d, err := s.descend(max(goal/10, min(last, 1)*1e-4), steps, s.linear)
-		now := outcome{descent: d, rounds: round + 1, hardest: max(d.steps, watch.best.hardest), resisted: watch.best.resisted}
+		d, err := s.descend(max(goal/10, min(pace.last, 1)*1e-4), steps, s.linear)
+		now := outcome{descent: d, rounds: pace.round, hardest: max(d.steps, watch.best.hardest), resisted: watch.best.resisted}
 		if err == nil {
 			now.estimate, err = s.estimate(d)
 		}
-		if round > 0 && (errors.Is(err, errTooLarge) || err != nil && s.interrupted()) {
+		if pace.round > 1 && (errors.Is(err, errTooLarge) || err != nil && s.interrupted()) {
 			return watch.settle(s, exhausted), nil
 		}
 		if err != nil {
@@ -111,12 +116,12 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 		reweighed = s.rescaleParameters(&now) || reweighed
 		watch.see(s, now, reweighed)
 		s.remember(now)
-		last = now.error
+		pace.last = now.error
 
 		if verdict, done, err := s.improve(&watch, now, reweighed); done || err != nil {
 			return watch.settle(s, verdict), err
 		}
-		if s.interrupted() || round == mostRounds || watch.stalled(s) {
+		if s.interrupted() || pace.round > mostRounds || watch.stalled(s) {
 			return watch.settle(s, exhausted), nil
 		}
 	}
@@ -138,7 +143,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	switch {
 	case now.error > 1e6*now.residual && now.error > goal && s.mustBeUnique() && s.weakest(now.system) < singular:
 		return undetermined, true, nil
-	case s.clock >= 0 && now.left > max(0.01, now.error/3-now.left):
+	case s.clock >= 0 && now.left > max(closely, now.error/3-now.left):
 		return tooLong, true, nil
 	case now.error <= goal && reweighed, now.left > now.error/2 && now.left < w.lastLeft/2:
 		w.lastLeft = now.left

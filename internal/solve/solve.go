@@ -59,26 +59,31 @@ type solver struct {
 	values, measured []*problem.Residual
 	// materialsMove says that an interface between materials moves with time.
 	materialsMove bool
+	dataScales    []float64
 
+	findings
+	history []model.Step
+
+	bases       basisCache
+	derivatives sync.Map
+}
+
+// findings are what a solver has learnt so far, apart from the elements.
+type findings struct {
 	scalars []float64
 	// scales is how much each field varies, and balance is a first guess at that.
 	scales, balance []float64
 	integralScales  []float64
 	leastScales     []float64 // of the parameters
-	dataScales      []float64
-	noisy           bool    // the observations have shown scatter of their own
-	smoothness      float64 // the weight of roughness, beside the observations
+	noisy           bool      // the observations have shown scatter of their own
+	smoothness      float64   // the weight of roughness, beside the observations
 	dataWeight      float64
 	// earlier holds the moments of what is measured over the slabs so far.
 	earlier []moments
-	history []model.Step
 	// expected is a guess at their standard deviations over all slabs. Without it, a
 	// solution that starts from rest would be held to its tiny size at the start.
 	expected []float64
 	work     float64
-
-	bases       basisCache
-	derivatives sync.Map
 }
 
 // Solve returns the best solution that it finds: one within the tolerance, unless
@@ -165,9 +170,9 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 
 func newSolver(run train.Run, p *problem.Problem, settings Settings) *solver {
 	fields, dim := len(p.Fields), len(p.Coordinates)
-	s := &solver{
-		Problem: p, Settings: settings, run: run, clock: findClock(p), dataWeight: 1,
-		scalars: make([]float64, len(p.Parameters)+len(p.Integrals)), integralScales: slices.Repeat([]float64{1}, len(p.Integrals)),
+	s := &solver{Problem: p, Settings: settings, run: run, clock: findClock(p)}
+	s.findings = findings{
+		dataWeight: 1, scalars: make([]float64, len(p.Parameters)+len(p.Integrals)), integralScales: slices.Repeat([]float64{1}, len(p.Integrals)),
 		scales: slices.Repeat([]float64{1}, fields), balance: make([]float64, fields), leastScales: make([]float64, len(p.Parameters)),
 	}
 	if s.Parts > 0 {
