@@ -30,7 +30,7 @@ type library struct {
 	testRequest       func(r *handle, done *int32, status *[8]uintptr) int32
 	errorString       func(code int32, text *byte, length *int32) int32
 	abortWorld        func(comm handle, status int32) int32
-	finalize          func() int32
+	shutDown          func() int32
 }
 
 // load opens the first of the files that it can.
@@ -62,7 +62,8 @@ func bind(path string, symbol func(name string) uintptr) (*library, error) {
 		"MPI_Comm_rank": &l.commRank, "MPI_Comm_size": &l.commSize,
 		"MPI_Isend": &l.isend, "MPI_Irecv": &l.irecv, "MPI_Ibcast": &l.ibcast,
 		"MPI_Iallreduce": &l.iallreduce, "MPI_Igather": &l.igather, "MPI_Test": &l.testRequest,
-		"MPI_Error_string": &l.errorString, "MPI_Abort": &l.abortWorld, "MPI_Finalize": &l.finalize,
+		"MPI_Error_string": &l.errorString, "MPI_Abort": &l.abortWorld,
+		"MPI_Finalize": &l.shutDown, //nolint:misspell // its name
 	} {
 		address := symbol(name)
 		if address == 0 {
@@ -74,9 +75,9 @@ func bind(path string, symbol func(name string) uintptr) (*library, error) {
 }
 
 func (l *library) start() (rank, size int, err error) {
-	const funneled = 1 // the process has many threads, and one calls MPI
+	const funnelled = 1 // the process has many threads, and one calls MPI
 	var provided, r, n int32
-	if code := l.initThread(nil, nil, funneled, &provided); code != 0 {
+	if code := l.initThread(nil, nil, funnelled, &provided); code != 0 {
 		return 0, 0, fmt.Errorf("MPI_Init_thread returned %d", code)
 	}
 	err = errors.Join(l.check(l.commSetErrhandler(l.world, l.errorsReturn)), l.check(l.commRank(l.world, &r)), l.check(l.commSize(l.world, &n)))
@@ -84,8 +85,8 @@ func (l *library) start() (rank, size int, err error) {
 }
 
 func (l *library) finish() error {
-	if code := l.finalize(); code != 0 {
-		return fmt.Errorf("MPI_Finalize returned %d", code)
+	if code := l.shutDown(); code != 0 {
+		return fmt.Errorf("error %d on leaving", code)
 	}
 	return nil
 }
