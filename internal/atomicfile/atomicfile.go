@@ -32,7 +32,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	return writeError(path, err)
 }
 
-// Check reports, without changing anything, why Write could not write to path.
+// Check reports why Write could not write to path, and leaves the file as it is.
 func Check(path string) error {
 	// Opening a pipe would wait for its reader, and closing it would end the stream.
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
