@@ -1,8 +1,8 @@
 // Package kernel holds the vector loops that all the arithmetic stands on.
 //
-// Each kernel f is assembly that picks AVX-512 or AVX2 when called, and has a
-// portable twin fGo for other processors and for the purego build tag. The three
-// round differently, but each is deterministic.
+// Each kernel f is assembly, for AVX-512, AVX2 or NEON, and has a portable twin
+// fGo for other processors and for the purego build tag. They round differently,
+// but each is deterministic.
 //
 // Elementwise kernels cover len(dst) elements and panic if a source is shorter.
 // dst may be one of the sources, but may not otherwise overlap one. An element's

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -40,13 +41,13 @@ func TestExpAndTanhAgainstExactValues(t *testing.T) {
 		name   string
 		run    func(dst, x []float64)
 		exact  func(float64) *big.Float
-		limits [3]float64 // in ulps, by instruction set
+		limits [4]float64 // in ulps, by instruction set
 	}{
-		{"Exp", Exp, exactExp, [3]float64{2, 1.1, 1.1}},
-		{"Tanh", Tanh, exactTanh, [3]float64{2.5, 2.5, 2.5}},
+		{"Exp", Exp, exactExp, [4]float64{2, 1.1, 1.1, 1.1}},
+		{"Tanh", Tanh, exactTanh, [4]float64{2.5, 2.5, 2.5, 2.5}},
 	} {
 		rng := rand.New(rand.NewPCG(4, 4))
-		x := []float64{-708.3964185322641, 709.5, 709.782712893384}
+		x := slices.Repeat([]float64{-708.3964185322641, 709.5, 709.782712893384}, 32) // each in every lane
 		for _, size := range []float64{1e-17, 1e-8, 0.01, 0.3, 1, 4, 25, 708} {
 			for range 1000 {
 				x = append(x, size*(2*rng.Float64()-1))
@@ -70,6 +71,26 @@ func TestExpAndTanhAgainstExactValues(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The twins give other bits, so this also shows that the assembly is what runs.
+func TestExpAndTanhHaveTheSameBitsInAllAssembly(t *testing.T) {
+	x, y := make([]float64, 2001), make([]float64, 2001)
+	for i := range x {
+		x[i] = float64(i-1000) / 128
+	}
+	eachISA(t, func(t *testing.T) {
+		for want, run := range map[uint64]func(dst, x []float64){0xd0c7a8b4299acc23: Exp, 0xe31752339151424c: Tanh} {
+			run(y, x)
+			var checksum uint64
+			for _, v := range y {
+				checksum = 31*checksum + math.Float64bits(v)
+			}
+			if (checksum == want) != (active != portable) {
+				t.Errorf("the checksum is %#x, and the assembly's %#x", checksum, want)
+			}
+		}
+	})
 }
 
 func TestExpAndTanhAtTheExtremes(t *testing.T) {

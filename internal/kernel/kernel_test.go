@@ -11,12 +11,12 @@ import (
 func eachISA(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
 	defer func() { active = detect() }()
-	for set, name := range []string{"portable", "AVX2", "AVX-512"} {
+	for set, name := range []string{"portable", "AVX2", "AVX-512", "NEON"} {
 		t.Run(name, func(t *testing.T) {
-			if isa(set) > detect() {
+			active = isa(set)
+			if best := detect(); active != portable && active != best && (active != avx2 || best != avx512) {
 				t.Skip("not in this processor or build")
 			}
-			active = isa(set)
 			test(t)
 		})
 	}

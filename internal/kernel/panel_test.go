@@ -55,6 +55,56 @@ func TestPanelsOfEveryShape(t *testing.T) {
 	})
 }
 
+// Alike columns of B and rows of A must give alike bits, whichever tile they fall in.
+func TestPanelsTreatAllPlacesAlike(t *testing.T) {
+	const rows, depth = 47, 101
+	rng := rand.New(rand.NewPCG(7, 7))
+	row, b := random(rng, depth), random(rng, depth)
+	var byColumns []float64
+	chain := 0.0
+	for k, v := range row {
+		byColumns = append(byColumns, slices.Repeat([]float64{v}, rows)...)
+		chain = math.FMA(v, b[k], chain)
+	}
+	eachISA(t, func(t *testing.T) {
+		var products, inner []float64
+		for cols := 1; cols <= PanelCols; cols++ {
+			p := Panel{Rows: rows, Cols: cols, Depth: depth, Alpha: 1, A: row, B: b, BStep: 1, C: make([]float64, rows*cols), CStride: rows}
+			p.Dots()
+			inner = append(inner, p.C...)
+			p.A, p.AStride, p.AStrip = byColumns, rows, StripRows()
+			p.Multiply()
+			products = append(products, p.C...)
+		}
+		if len(slices.Compact(products)) > 1 || len(slices.Compact(inner)) > 1 {
+			t.Error("an element depends on its place")
+		}
+		// The twin sums in runs, so this shows that the assembly is what runs.
+		if active != portable && products[0] != chain {
+			t.Errorf("got %v, where fused operations in order give %v", products[0], chain)
+		}
+	})
+}
+
+func TestSpecialValuesStayInTheirRowOrColumn(t *testing.T) {
+	const size = 15
+	rng := rand.New(rand.NewPCG(8, 8))
+	eachISA(t, func(t *testing.T) {
+		for _, special := range []float64{math.Inf(1), math.NaN()} {
+			for at := range size * size {
+				a, b := random(rng, size*size), random(rng, size*PanelCols)
+				a[at], b[at%len(b)] = special, -special
+				p := Panel{
+					Rows: size, Cols: PanelCols, Depth: size, Alpha: 1, Beta: math.Copysign(0, -1),
+					A: a, AStride: size, AStrip: StripRows(), B: b, BStride: size, BStep: 1, C: make([]float64, len(b)), CStride: size,
+				}
+				checkPanel(t, p, (*Panel).Dots, func(i, k int) float64 { return a[i*size+k] })
+				checkPanel(t, p, (*Panel).Multiply, func(i, k int) float64 { return a[k*size+i] })
+			}
+		}
+	})
+}
+
 func TestTransposeMatchesItsTwin(t *testing.T) {
 	const size = 14
 	rng := rand.New(rand.NewPCG(6, 6))

@@ -1,12 +1,6 @@
-package main
+package spec
 
-//nolint:revive // avo is made for dot imports
-import (
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-)
+import "math"
 
 // Both functions write their argument as n ln 2 + r, with n whole and |r| at
 // most ln(2)/2, and take e^r = 1 + r + r² q(r) for a polynomial q.
@@ -22,45 +16,45 @@ const (
 	tanhFlat = 20
 )
 
-func exp(s *step) value {
-	x := s.arg("x")
-	n, exponent, r := s.reduce(x)
-	s.addMul(r, n, s.number(-ln2Low))
-	y := s.polynomial(r, append([]float64{1, 1}, expRemainder(9)...))
-	y = s.apply(VPADDQ, y, exponent)
+func exp[V any](s Step[V]) V {
+	x := s.Arg("x")
+	n, exponent, r := reduce(s, x)
+	s.AddMul(r, n, s.Number(-ln2Low))
+	y := polynomial(s, r, append([]float64{1, 1}, expRemainder(9)...))
+	y = s.Apply(AddBits, y, exponent)
 	// Out of range y is garbage, but no floating-point operation has made a subnormal.
-	y = s.where(x, less, s.number(expLowest), s.number(0), y)
-	infOrNaN := s.apply(VADDPD, x, s.number(math.Inf(1)))
-	return s.where(x, notAtMost, s.number(expHighest), infOrNaN, y)
+	y = s.Where(x, Less, s.Number(expLowest), s.Number(0), y)
+	infOrNaN := s.Apply(Add, x, s.Number(math.Inf(1)))
+	return s.Where(x, NotAtMost, s.Number(expHighest), infOrNaN, y)
 }
 
 // tanh is e/(e + 2) for e = exp(2|x|) - 1, which is summed so that nothing is lost near 0:
 // e = (2^n - 1 + 2^n r) + 2^n r² q(r).
-func tanh(s *step) value {
-	size := s.apply(VMINPD, s.number(tanhFlat), s.abs(s.arg("x")))
-	n, exponent, r := s.reduce(s.apply(VADDPD, size, size))
-	rest := s.apply(VMULPD, n, s.number(-ln2Low))
-	s.addMul(rest, s.polynomial(r, expRemainder(10)), s.apply(VMULPD, r, r))
-	one := s.number(1)
-	power := s.apply(VPADDQ, exponent, one)
-	e := s.addMul(s.addMul(s.apply(VSUBPD, power, one), power, r), power, rest)
-	y := s.apply(VDIVPD, e, s.apply(VADDPD, e, s.number(2)))
-	return s.apply(VORPD, y, s.apply(VANDPD, s.arg("x"), s.signBit()))
+func tanh[V any](s Step[V]) V {
+	size := s.Apply(Min, s.Number(tanhFlat), s.Abs(s.Arg("x")))
+	n, exponent, r := reduce(s, s.Apply(Add, size, size))
+	rest := s.Apply(Mul, n, s.Number(-ln2Low))
+	s.AddMul(rest, polynomial(s, r, expRemainder(10)), s.Apply(Mul, r, r))
+	one := s.Number(1)
+	power := s.Apply(AddBits, exponent, one)
+	e := s.AddMul(s.AddMul(s.Apply(Sub, power, one), power, r), power, rest)
+	y := s.Apply(Div, e, s.Apply(Add, e, s.Number(2)))
+	return s.Apply(Or, y, s.Apply(And, s.Arg("x"), s.Number(math.Copysign(0, -1))))
 }
 
 // reduce returns n, n shifted into a float64's exponent, and x - n ln2High, which is exact.
-func (s *step) reduce(x value) (n, exponent, r value) {
-	shift := s.number(rounder)
-	rounded := s.mulAdd(s.own(x), s.number(math.Log2E), shift)
-	n = s.apply(VSUBPD, rounded, shift)
-	exponent = s.each(func(i int, dst vector) { VPSLLQ(U8(52), rounded[i], dst) })
-	return n, exponent, s.addMul(s.own(x), n, s.number(-ln2High))
+func reduce[V any](s Step[V], x V) (n, exponent, r V) {
+	shift := s.Number(rounder)
+	rounded := s.MulAdd(s.Own(x), s.Number(math.Log2E), shift)
+	n = s.Apply(Sub, rounded, shift)
+	exponent = s.ToExponent(rounded)
+	return n, exponent, s.AddMul(s.Own(x), n, s.Number(-ln2High))
 }
 
-func (s *step) polynomial(x value, coef []float64) value {
-	sum := s.own(s.number(coef[len(coef)-1]))
+func polynomial[V any](s Step[V], x V, coef []float64) V {
+	sum := s.Own(s.Number(coef[len(coef)-1]))
 	for i := len(coef) - 2; i >= 0; i-- {
-		s.mulAdd(sum, x, s.number(coef[i]))
+		sum = s.MulAdd(sum, x, s.Number(coef[i]))
 	}
 	return sum
 }

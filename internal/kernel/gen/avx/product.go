@@ -1,26 +1,25 @@
-package main
+package avx
 
 //nolint:revive // avo is made for dot imports
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/pounet/pounet/internal/kernel/gen/spec"
 )
 
-// panelCols is package kernel's PanelCols.
-const panelCols = 6
-
 func productKernels() []kernel {
-	product := func(name string, rows func(tile)) kernel {
-		return kernel{name: name, params: "p *Panel", body: func(set isa) {
+	product := func(signature spec.Signature, rows func(tile)) kernel {
+		return kernel{Signature: signature, body: func(set isa) {
 			t := newTile(set)
-			cases(t.field("Cols"), panelCols, 1, func(cols int) {
+			cases(t.field("Cols"), spec.PanelCols, 1, func(cols int) {
 				t.cols = cols
 				rows(t)
 			})
 		}}
 	}
-	return []kernel{product("multiply", tile.outerRows), product("dots", tile.innerRows)}
+	return []kernel{product(spec.Multiply, tile.outerRows), product(spec.Dots, tile.innerRows)}
 }
 
 // A tile is the part of a Panel that is summed in registers: height times cols

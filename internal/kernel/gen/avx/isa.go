@@ -1,4 +1,4 @@
-package main
+package avx
 
 //nolint:revive // avo is made for dot imports
 import (
@@ -9,10 +9,12 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/pounet/pounet/internal/kernel/gen/spec"
 )
 
 const (
-	word      = 8 // bytes in a float64
+	word      = spec.Word
 	cacheLine = 64
 )
 
@@ -53,11 +55,11 @@ func (s isa) vector() vector {
 
 // fixed returns vector register i.
 func (s isa) fixed(i int) vector {
-	spec := reg.S256
+	size := reg.S256
 	if s.wide() {
-		spec = reg.S512
+		size = reg.S512
 	}
-	return reg.Vector.Lookup(reg.Index(i), spec).(vector)
+	return reg.Vector.Lookup(reg.Index(i), size).(vector)
 }
 
 func (s isa) zero(v vector) { VXORPD(v, v, v) }
@@ -112,13 +114,6 @@ func (s isa) choose(a vector, comparison U8, b, yes, no, dst vector) {
 	VCMPPD(comparison, b, a, dst)
 	VBLENDVPD(dst, yes, no, dst)
 }
-
-// Comparisons, as VCMPPD numbers them. Only notAtMost holds for NaN.
-const (
-	less      U8 = 0x11
-	notAtMost U8 = 0x16
-	greater   U8 = 0x1e
-)
 
 // fold adds the even lanes of v into its lane 0 and the odd ones into lane 1.
 func (s isa) fold(v, spare vector) {

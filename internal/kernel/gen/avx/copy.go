@@ -1,16 +1,18 @@
-package main
+package avx
 
 //nolint:revive // avo is made for dot imports
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/pounet/pounet/internal/kernel/gen/spec"
 )
 
 func copyKernels() []kernel {
 	return []kernel{
-		{name: "packStrips", params: "dst, src []float64, stride, rows, cols int", body: packStrips},
-		{name: "transposeBlocks", params: "dst, src []float64, dstStride, srcStride, rows, cols int", body: transposeBlocks},
+		{Signature: spec.Signature{Name: "packStrips", Params: "dst, src []float64, stride, rows, cols int"}, body: packStrips},
+		{Signature: spec.Signature{Name: "transposeBlocks", Params: "dst, src []float64, dstStride, srcStride, rows, cols int"}, body: transposeBlocks},
 	}
 }
 
