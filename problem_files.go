@@ -93,7 +93,7 @@ func (f *problemFiles) fitTable(function, name string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	samples, err := t.Samples(roles)
+	samples, _, err := t.Samples(roles)
 	if err != nil {
 		return nil, err
 	}

@@ -34,5 +34,6 @@ func read(path string, threads int) (table.Samples, error) {
 	if err != nil {
 		return table.Samples{}, err
 	}
-	return t.Samples(roles)
+	samples, _, err := t.Samples(roles)
+	return samples, err
 }

@@ -94,11 +94,11 @@ func (f *fitCommand) read(path string, log *report) (data pounet.Data, source po
 	if err != nil {
 		return data, source, err
 	}
-	samples, err := t.Samples(roles)
+	samples, leftOut, err := t.Samples(roles)
 	if err != nil {
 		return data, source, err
 	}
-	log.table(t, roles, samples.LeftOut)
+	log.table(t, roles, leftOut)
 
 	named := func(columns []int, values [][]float64) (list []pounet.Column) {
 		for i, name := range t.Names(columns) {

@@ -51,8 +51,8 @@ func TestWeightsAndDerivatives(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := table.Samples(roles)
-	expect(t, fmt.Sprint(s), err, "{[[1 5]] [[2 6]] [[3 NaN]] [4 8] line 4}")
+	s, leftOut, err := table.Samples(roles)
+	expect(t, fmt.Sprint(s, leftOut), err, "{[[1 5]] [[2 6]] [[3 NaN]] [4 8]} line 4")
 
 	got, err := fitted("a,y,slope,w\n1,2,3,-4\n", request)
 	expect(t, got, err, "f: line 2, column 4 (w): the weight -4 is negative")

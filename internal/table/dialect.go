@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 )
 
@@ -24,11 +25,11 @@ var (
 
 // sampleOf returns the first records, less those that say nothing: blank ones,
 // bare separators, and rules such as "-----".
-func sampleOf(chunks []chunk) []line {
+func sampleOf(chunks iter.Seq[chunk]) []line {
 	const fewest, most, enoughBytes = 20, 1000, 1 << 17
 	var sample []line
 	count, size, from := 0, 0, 0
-	for _, c := range chunks {
+	for c := range chunks {
 		for number, text := range c.records {
 			if from == 0 {
 				from = number
@@ -153,15 +154,18 @@ func (s separator) weighMarks(rows []line) (point, comma evidence, mixed bool) {
 
 // findNotation tells the decimal mark from the rows, or refuses to guess.
 // Semicolons suggest decimal commas.
-func (l *layout) findNotation(rows []line) error {
+func (l *layout) findNotation(rows []line, usual notation) error {
 	const advice = "; give --decimal point or --decimal comma"
 	point, comma, mixed := l.weighMarks(rows)
 	semicolons := l.separator == ';'
+	l.shown = point.votes+comma.votes > 0
 	switch {
 	case comma.votes > point.votes:
 		l.notation = notation{mark: ',', grouped: comma.grouped}
 	case point.votes > 0:
 		l.notation = notation{mark: '.', grouped: point.grouped}
+	case usual.mark != 0 && (usual.grouped || usual.mark == '.' && comma.doubt == "" || usual.mark == ',' && point.doubt == "" && comma.doubt != ""):
+		l.notation = usual
 	case comma.doubt != "" && (!semicolons || point.doubt != ""):
 		return errors.New(comma.doubt + advice)
 	case semicolons && mixed:

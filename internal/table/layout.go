@@ -16,6 +16,7 @@ type layout struct {
 	width     int
 	firstLine int // where the rows start
 	notes     []string
+	shown     bool   // some cell shows what the decimal mark is
 	measured  []bool // by column: most of its first cells are meant as numbers
 }
 
@@ -60,7 +61,7 @@ func findLayout(sample []line, options Options) (*layout, error) {
 		l.notation = notation{mark: options.Decimal, grouped: true}
 		return l, nil
 	}
-	return l, l.findNotation(rows)
+	return l, l.findNotation(rows, options.usual)
 }
 
 // noteHeader tells the user what became of the lines above the rows.

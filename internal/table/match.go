@@ -15,35 +15,6 @@ type Signature struct {
 	Positions []int
 }
 
-// Points are a model's inputs at each row of a table.
-type Points struct {
-	// Values holds the points end to end, with NaN for an empty cell.
-	Values []float64
-	// Incomplete is the rows with such a cell.
-	Incomplete Lines
-}
-
-// Points finds a model's inputs in the table, by name if it has a header.
-func (t *Table) Points(model Signature) (Points, error) {
-	columns, err := t.match(model)
-	if err == nil {
-		err = t.checkNumbers(columns)
-	}
-	if err != nil {
-		return Points{}, err
-	}
-	p := Points{Values: make([]float64, 0, t.Rows()*len(columns)), Incomplete: Lines{typed: t.typed}}
-	for line, row := range t.rows {
-		if hasGap(row, columns) {
-			p.Incomplete.add(line)
-		}
-		for _, c := range columns {
-			p.Values = append(p.Values, row[c])
-		}
-	}
-	return p, nil
-}
-
 func (t *Table) match(model Signature) ([]int, error) {
 	x := t.index()
 	if t.commented && !slices.ContainsFunc(slices.Concat(model.Inputs, model.Outputs), func(name string) bool {
@@ -115,11 +86,11 @@ func (t *Table) matchByPosition(model Signature) ([]int, error) {
 
 // mentionsAll reports whether each of the names stands in text as whole words.
 func mentionsAll(text string, names []string) bool {
-	words := func(s string) string {
+	spaced := func(s string) string {
 		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 		}), " ") + " "
 	}
-	text = words(text)
-	return !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(text, words(stem(name))) })
+	text = spaced(text)
+	return !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(text, spaced(stem(name))) })
 }

@@ -2,6 +2,8 @@ package table
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +13,6 @@ import (
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"codeberg.org/sbinet/npyio/npy/float16"
 	"golang.org/x/text/encoding/charmap"
 )
 
@@ -22,10 +23,7 @@ type array struct {
 	fortran  bool
 	fields   []field // one with no name, unless it is an array of records
 	itemSize int
-	data     []byte
-
-	decoder *npy.Reader
-	source  *bytes.Reader // the decoder's
+	data     *io.SectionReader
 }
 
 // A field is one value in each of an array's items.
@@ -35,8 +33,8 @@ type field struct {
 	offset, size int
 }
 
-func (t *Table) readNpy(file []byte, options Options) error {
-	a, err := openArray(file)
+func (f *file) openNpy(stored *io.SectionReader, options Options) error {
+	a, err := openArray(stored)
 	if err != nil {
 		return err
 	}
@@ -44,22 +42,34 @@ func (t *Table) readNpy(file []byte, options Options) error {
 	if err != nil {
 		return err
 	}
-	return t.gather(columns, options.Pool)
+	return f.gatherArrays(columns, a.shape[0], options)
 }
 
-func openArray(file []byte) (*array, error) {
-	// Version 3 differs from 2 only in that its names are UTF-8, and not Latin-1.
-	unicode := bytes.HasPrefix(file, []byte(npyMagic+"\x03"))
-	if unicode {
-		file[len(npyMagic)] = 2
+func (f *file) gatherArrays(columns []series, rows int, options Options) error {
+	return f.gather(columns, rows, func(s span) (lo, hi int64) { return s.of(int64(rows)) }, options.Pool)
+}
+
+func openArray(stored *io.SectionReader) (*array, error) {
+	start := make([]byte, len(npyMagic)+6) // the version, and the length of the header
+	if _, err := io.ReadFull(stored, start); err != nil {
+		return nil, damaged("NumPy", err)
 	}
-	source := bytes.NewReader(file)
-	decoder, err := npy.NewReader(source)
+	// Version 3 differs from 2 only in that its names are UTF-8, and not Latin-1.
+	version := &start[len(npyMagic)]
+	unicode := *version == 3
+	if unicode {
+		*version = 2
+	}
+	if *version == 2 && int64(binary.LittleEndian.Uint32(start[len(npyMagic)+2:])) > min(stored.Size(), maxLine) {
+		return nil, damaged("NumPy", errors.New("the header is too long"))
+	}
+	decoder, err := npy.NewReader(io.MultiReader(bytes.NewReader(start), stored))
 	if err != nil {
 		return nil, damaged("NumPy", err)
 	}
+	offset, _ := stored.Seek(0, io.SeekCurrent) // which cannot fail
 	header := decoder.Header.Descr
-	a := &array{shape: header.Shape, fortran: header.Fortran, data: file[len(file)-source.Len():], decoder: decoder, source: source}
+	a := &array{shape: header.Shape, fortran: header.Fortran, data: io.NewSectionReader(stored, offset, stored.Size()-offset)}
 	if !unicode {
 		if header.Type, err = charmap.ISO8859_1.NewDecoder().String(header.Type); err != nil {
 			return nil, err
@@ -72,10 +82,10 @@ func openArray(file []byte) (*array, error) {
 	for _, n := range a.shape {
 		size *= float64(n)
 	}
-	if size > float64(len(a.data)) || slices.ContainsFunc(a.shape, func(n int) bool { return n < 0 }) {
-		return nil, damaged("NumPy", fmt.Errorf("the shape %s needs %.0f bytes, and there are %d", a.describeShape(), size, len(a.data)))
+	if size > float64(a.data.Size()) || slices.ContainsFunc(a.shape, func(n int) bool { return n < 0 }) {
+		return nil, damaged("NumPy", fmt.Errorf("the shape %s needs %.0f bytes, and there are %d", a.describeShape(), size, a.data.Size()))
 	}
-	a.data = a.data[:int(size)]
+	a.data = io.NewSectionReader(a.data, 0, int64(size))
 	return a, nil
 }
 
@@ -123,6 +133,9 @@ func (a *array) addField(name, dtype string) error {
 	if f.kind == 'c' || f.kind == 'f' && f.size > 8 {
 		return fmt.Errorf("the dtype %s is complex or longer than float64; save it as float64, with real and imaginary parts in separate columns", dtype)
 	}
+	if strings.IndexByte("biuf", f.kind) >= 0 && (!slices.Contains([]int{1, 2, 4, 8}, f.size) || f.kind == 'f' && f.size == 1) {
+		return fmt.Errorf("the dtype %s is not known", excerpt(dtype))
+	}
 	a.fields, a.itemSize = append(a.fields, f), a.itemSize+f.size
 	return nil
 }
@@ -144,98 +157,44 @@ func (a *array) columns(decimal byte) ([]series, error) {
 	if err := checkColumns(width); err != nil {
 		return nil, err
 	}
-	var columns []series
+	var names []string
 	for c := range width {
-		first, step := c, width
-		if a.fortran {
-			first, step = c*rows, 1
-		}
 		for _, f := range a.fields {
-			s, err := a.decode(f, rows, func(row int) int { return first + row*step }, decimal)
-			if err != nil {
-				return nil, err
+			name := cmp.Or(f.name, a.name)
+			if width > 1 && name != "" {
+				name += strconv.Itoa(c + 1)
 			}
-			if width > 1 && a.name != "" {
-				s.name += strconv.Itoa(c + 1)
-			}
-			columns = append(columns, s)
+			names = append(names, name)
 		}
+	}
+	if !a.fortran || width == 1 {
+		return []series{a.series(names, 0, decimal)}, nil
+	}
+	columns := make([]series, width)
+	for c := range columns {
+		columns[c] = a.series(names[c:c+1], c*rows, decimal)
 	}
 	return columns, nil
 }
 
-// decode makes a column of one field of the items item(0) to item(rows-1).
-func (a *array) decode(f field, rows int, item func(row int) int, decimal byte) (series, error) {
-	s := series{name: f.name}
-	if f.name == "" {
-		s.name = a.name
-	}
-	if !strings.ContainsRune("biufSU", rune(f.kind)) {
-		return opaque(s.name, "dtype "+strings.Trim(f.dtype, "'"), rows), nil
-	}
-	packed := make([]byte, 0, rows*f.size)
-	for row := range rows {
-		packed = append(packed, a.data[item(row)*a.itemSize+f.offset:][:f.size]...)
-	}
-	a.source.Reset(packed)
-	a.decoder.Header.Descr.Type, a.decoder.Header.Descr.Shape = f.dtype, []int{rows}
-	var decoded npy.Array
-	if err := a.decoder.Read(&decoded); err != nil && !errors.Is(err, io.EOF) {
-		return s, damaged("NumPy", err)
-	}
-	if texts, ok := decoded.Data().([]string); ok {
-		for _, text := range texts {
-			s.addText([]byte(strings.Trim(text, "\x00 ")), decimal)
+// series returns the named columns, which are stored row by row from an item on.
+func (a *array) series(names []string, firstItem int, decimal byte) series {
+	rowSize := len(names) / len(a.fields) * a.itemSize
+	return series{names, func(b *block, column int) error {
+		space := byteSpace.Get().(*[]byte)
+		defer byteSpace.Put(space)
+		lo, hi := b.rowsAt()
+		for row, step := lo, max(1, chunkSize/rowSize); row < hi; row += step {
+			*space = resized(*space, min(step, hi-row)*rowSize)
+			if n, err := a.data.ReadAt(*space, int64(firstItem)*int64(a.itemSize)+int64(row)*int64(rowSize)); n < len(*space) {
+				return damaged("NumPy", err)
+			}
+			for c := range names {
+				f := a.fields[c%len(a.fields)]
+				cells := items{(*space)[c/len(a.fields)*a.itemSize+f.offset:], rowSize, len(*space) / rowSize}
+				f.decode(b, column+c, row-lo, cells, decimal)
+			}
 		}
-		return s, nil
-	}
-	s.values = widenAny(decoded.Data())
-	return s, nil
-}
-
-func widenAny(data any) []float64 {
-	switch data := data.(type) {
-	case []bool:
-		return convert(data, indicator)
-	case []float16.Num:
-		return convert(data, func(v float16.Num) float64 { return half(v.Uint16()) })
-	case []int8:
-		return widen(data)
-	case []int16:
-		return widen(data)
-	case []int32:
-		return widen(data)
-	case []int64:
-		return widen(data)
-	case []uint8:
-		return widen(data)
-	case []uint16:
-		return widen(data)
-	case []uint32:
-		return widen(data)
-	case []uint64:
-		return widen(data)
-	case []float32:
-		return widen(data)
-	}
-	return data.([]float64)
-}
-
-func widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32](data []T) []float64 {
-	return convert(data, func(v T) float64 { return float64(v) })
-}
-
-func convert[T any](data []T, value func(T) float64) []float64 {
-	values := make([]float64, len(data))
-	for i, v := range data {
-		values[i] = value(v)
-	}
-	return values
-}
-
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
+		return nil
+	}}
 }

@@ -2,35 +2,54 @@ package table
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// readNpz sets the arrays of an .npz file side by side.
-func (t *Table) readNpz(archive *zip.Reader, options Options) error {
-	arrays, err := t.openArrays(archive, options.Arrays)
+// openNpz sets the arrays of an .npz file side by side.
+func (f *file) openNpz(stored *io.SectionReader, archive *zip.Reader, options Options) error {
+	arrays, err := f.openArrays(stored, archive, options.Arrays)
 	if err != nil {
 		return err
 	}
 	columns, err := unravelMesh(arrays, options.Decimal)
 	if columns != nil {
-		t.notef("the arrays are a mesh of shape %s, so each is one column", arrays[0].describeShape())
-	} else if err == nil {
+		f.notef("the arrays are a mesh of shape %s, so each is one column", arrays[0].describeShape())
+		return f.gatherArrays(columns, arrays[0].items(), options)
+	}
+	if err == nil {
 		columns, err = sideBySide(arrays, options.Decimal)
 	}
 	if err != nil {
 		return err
 	}
-	return t.gather(columns, options.Pool)
+	return f.gatherArrays(columns, arrays[0].shape[0], options)
+}
+
+// unpack returns a member of an archive, once it has passed its checksum.
+func (f *file) unpack(stored *io.SectionReader, member *zip.File) (contents *io.SectionReader, err error) {
+	err = readMember(member, func(r io.Reader) error {
+		if member.Method != zip.Store {
+			contents, err = f.spool.add(r)
+			return err
+		}
+		size, readErr := io.Copy(io.Discard, r)
+		offset, offsetErr := member.DataOffset()
+		contents = io.NewSectionReader(stored, offset, size)
+		return cmp.Or(readErr, offsetErr)
+	})
+	return contents, err
 }
 
 var positionalKey = regexp.MustCompile(`^arr_\d+$`)
 
 // openArrays opens the arrays with the given keys or, with none, all but single values.
-func (t *Table) openArrays(archive *zip.Reader, wanted []string) ([]*array, error) {
+func (f *file) openArrays(stored *io.SectionReader, archive *zip.Reader, wanted []string) ([]*array, error) {
 	var keys []string
 	members := map[string]*zip.File{}
 	for _, member := range archive.File {
@@ -47,13 +66,13 @@ func (t *Table) openArrays(archive *zip.Reader, wanted []string) ([]*array, erro
 		if members[key] == nil {
 			return nil, fmt.Errorf("--arrays: there is no array %s; the file has %s", excerpt(key), excerpts(keys))
 		}
-		file, err := unzip(members[key])
+		contents, err := f.unpack(stored, members[key])
 		if err != nil {
 			return nil, err
 		}
-		a, err := openArray(file)
+		a, err := openArray(contents)
 		if wanted == nil && a != nil && len(a.shape) == 0 {
-			t.notef("skipped the single value %s", excerpt(key))
+			f.notef("skipped the single value %s", excerpt(key))
 			continue
 		}
 		if err != nil {
@@ -77,8 +96,8 @@ func sideBySide(arrays []*array, decimal byte) ([]series, error) {
 			return nil, fmt.Errorf("array %s: %w", excerpt(a.name), err)
 		}
 		if positionalKey.MatchString(a.name) && a.fields[0].name == "" {
-			for c := range columns {
-				columns[c].name = ""
+			for _, s := range columns {
+				clear(s.names)
 			}
 		}
 		if len(a.shape) == 1 {
@@ -105,32 +124,70 @@ func unravelMesh(arrays []*array, decimal byte) ([]series, error) {
 		return nil, nil
 	}
 	var columns []series
+	mesh := false
 	for _, a := range arrays {
-		s, err := a.decode(a.fields[0], len(a.data)/a.itemSize, a.item, decimal)
+		flat, err := a.inRowOrder()
 		if err != nil {
 			return nil, err
 		}
-		if positionalKey.MatchString(s.name) {
-			s.name = ""
+		s := flat.series([]string{positionalKey.ReplaceAllString(a.name, "")}, 0, decimal)
+		if columns = append(columns, s); !mesh {
+			// Each row of a mesh's last coordinate is the same.
+			if mesh, err = repeats(s, a.items(), shape[len(shape)-1]); err != nil {
+				return nil, err
+			}
 		}
-		columns = append(columns, s)
 	}
-	// Each row of a mesh's last coordinate is the same.
-	last := shape[len(shape)-1]
-	if !slices.ContainsFunc(columns, func(s series) bool { return slices.Equal(s.values[last:], s.values[:len(s.values)-last]) }) {
+	if !mesh {
 		return nil, nil
 	}
 	return columns, nil
 }
 
-// item finds where the array keeps the item that is i-th in C's order.
-func (a *array) item(i int) int {
+// repeats reports whether one column of an array is its first values over and over.
+func repeats(s series, rows, period int) (bool, error) {
+	var b block
+	var first []float64
+	size := period * max(1, chunkSize/8/period)
+	for lo := 0; lo < rows; lo += size {
+		for b.reset(1, min(size, rows-lo)); len(b.lines) < b.stride; {
+			b.lines = append(b.lines, lo+len(b.lines)+1)
+		}
+		if err := s.read(&b, 0); err != nil {
+			return false, err
+		}
+		if lo == 0 {
+			first = slices.Clone(b.values[:period])
+		}
+		for values := range slices.Chunk(b.values, period) {
+			if !slices.Equal(values, first) {
+				return false, nil
+			}
+		}
+	}
+	return true, nil
+}
+
+func (a *array) items() int { return int(a.data.Size() / int64(a.itemSize)) }
+
+// inRowOrder returns the array in C's order, which is in memory if it was in Fortran's.
+func (a *array) inRowOrder() (*array, error) {
 	if !a.fortran {
-		return i
+		return a, nil
 	}
-	place := 0
-	for _, n := range slices.Backward(a.shape) {
-		place, i = place*n+i%n, i/n
+	stored := make([]byte, a.data.Size())
+	if n, err := a.data.ReadAt(stored, 0); n < len(stored) {
+		return nil, damaged("NumPy", err)
 	}
-	return place
+	sorted := make([]byte, 0, len(stored))
+	for i := range a.items() {
+		place := 0
+		for _, n := range slices.Backward(a.shape) {
+			place, i = place*n+i%n, i/n
+		}
+		sorted = append(sorted, stored[place*a.itemSize:][:a.itemSize]...)
+	}
+	flat := *a
+	flat.fortran, flat.data = false, sectionOf(sorted)
+	return &flat, nil
 }

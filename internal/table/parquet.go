@@ -1,11 +1,9 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -25,37 +23,42 @@ type parquetColumn struct {
 	isHalf bool // which the library's types do not tell
 }
 
-func (t *Table) readParquet(contents []byte, options Options) error {
-	file, err := parquet.OpenFile(bytes.NewReader(contents), int64(len(contents)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+func (f *file) openParquet(stored *io.SectionReader, options Options) error {
+	if err := checkFooter(stored); err != nil {
+		return damaged("Parquet", err)
+	}
+	opened, err := parquet.OpenFile(stored, stored.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return damaged("Parquet", err)
 	}
-	leaves := parquetLeaves(file)
+	leaves := parquetLeaves(opened)
 	rows, unpacked := 0.0, 0.0
-	for _, group := range file.Metadata().RowGroups {
+	starts := []int64{0} // each row group's first row, and then the number of rows
+	for i, group := range opened.Metadata().RowGroups {
+		if group.NumRows < 0 {
+			return damaged("Parquet", fmt.Errorf("row group %d has %d rows", i+1, group.NumRows))
+		}
 		rows, unpacked = rows+float64(group.NumRows), unpacked+float64(group.TotalByteSize)
+		starts = append(starts, starts[i]+group.NumRows)
 	}
-	if err := cmp.Or(checkColumns(len(leaves)), checkUnpacked(len(contents), max(unpacked, 8*rows*float64(len(leaves))))); err != nil {
+	if err := cmp.Or(checkColumns(len(leaves)), checkUnpacked(stored.Size(), max(unpacked, 8*rows*float64(len(leaves))))); err != nil {
 		return err
 	}
-	columns, errs := make([]series, len(leaves)), make([]error, len(leaves))
-	options.Pool.For(len(leaves), func(c int) {
-		defer blameFile("Parquet", &errs[c])
-		var err error
-		for _, group := range file.Metadata().RowGroups {
-			err = cmp.Or(err, checkPages(contents, group.Columns[c].MetaData))
-		}
-		if err == nil {
-			columns[c], err = leaves[c].read(int(rows), options.Decimal)
-		}
-		if err != nil {
-			errs[c] = damaged("Parquet", fmt.Errorf("column %s: %w", excerpt(leaves[c].name), err))
-		}
-	})
-	if err := cmp.Or(errs...); err != nil {
-		return err
+	columns := make([]series, len(leaves))
+	for c, leaf := range leaves {
+		columns[c] = leaf.series(&pageReader{file: opened, starts: starts, decimal: options.Decimal})
 	}
-	return t.gather(indexFirst(columns, file), options.Pool)
+	return f.gather(indexFirst(columns, opened), int(rows), func(s span) (lo, hi int64) {
+		for i, end := range starts[1:] {
+			if s.holds(starts[i], end, int64(rows)) {
+				if lo == hi {
+					lo = starts[i]
+				}
+				hi = end
+			}
+		}
+		return lo, hi
+	}, options.Pool)
 }
 
 func parquetLeaves(file *parquet.File) []parquetColumn {
@@ -90,81 +93,46 @@ func indexFirst(columns []series, file *parquet.File) []series {
 		name, _ := span["name"].(string)
 		start, _ := span["start"].(float64)
 		if step, _ := span["step"].(float64); name != "" {
-			s := series{name: name}
-			for row := range columns[0].values {
-				s.values = append(s.values, start+step*float64(row))
-			}
-			index = append(index, s)
+			index = append(index, series{[]string{name}, func(b *block, column int) error {
+				for i, line := range b.lines {
+					b.column(column)[i] = start + step*float64(line-1)
+				}
+				return nil
+			}})
 		}
 	}
 	for _, s := range columns {
-		if !slices.Contains(pandas.Index, any(s.name)) {
+		if !slices.Contains(pandas.Index, any(s.names[0])) {
 			rest = append(rest, s)
 			continue
 		}
-		if strings.HasPrefix(s.name, "__index_level_") {
-			s.name = ""
+		if strings.HasPrefix(s.names[0], "__index_level_") {
+			s.names[0] = ""
 		}
 		index = append(index, s)
 	}
 	return append(index, rest...)
 }
 
-func (c parquetColumn) read(rows int, decimal byte) (series, error) {
+func (c parquetColumn) series(r *pageReader) series {
+	r.column, r.number = c, c.number()
+	opaque := ""
 	if c.MaxRepetitionLevel() > 0 {
-		return opaque(c.name, "list", rows), nil
+		opaque = "list"
+	} else if r.number == nil && c.Type().Kind() != parquet.ByteArray {
+		opaque = c.Type().String()
 	}
-	s := series{name: c.name, values: make([]float64, 0, rows)}
-	add := c.adder(&s, decimal)
-	if add == nil {
-		return opaque(c.name, c.Type().String(), rows), nil
-	}
-	pages := c.Pages()
-	defer pages.Close()
-	buffer := make([]parquet.Value, 1024)
-	for {
-		page, err := pages.ReadPage()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return s, err
+	return series{[]string{c.name}, func(b *block, column int) (err error) {
+		if opaque != "" {
+			b.setOpaque(column, opaque)
+			return nil
 		}
-		if len(s.values)+int(page.NumValues()) > rows {
-			return s, fmt.Errorf("it has more than the file's %s", Count(rows, "row"))
+		defer blameFile("Parquet", &err)
+		if err := r.read(b, column); err != nil {
+			return damaged("Parquet", fmt.Errorf("column %s: %w", excerpt(c.name), err))
 		}
-		for values := page.Values(); err == nil; {
-			var n int
-			if n, err = values.ReadValues(buffer); n == 0 && err == nil {
-				err = io.ErrNoProgress
-			}
-			for _, v := range buffer[:n] {
-				if v.IsNull() {
-					s.values = append(s.values, math.NaN())
-				} else {
-					add(v)
-				}
-			}
-		}
-		if parquet.Release(page); !errors.Is(err, io.EOF) {
-			return s, err
-		}
-	}
-	if len(s.values) != rows {
-		return s, fmt.Errorf("it has %s, and the file has %s", Count(len(s.values), "value"), Count(rows, "row"))
-	}
-	return s, nil
-}
-
-// adder returns what adds one of the column's values to s, or nil if they are
-// neither numbers nor text.
-func (c parquetColumn) adder(s *series, decimal byte) func(parquet.Value) {
-	if number := c.number(); number != nil {
-		return func(v parquet.Value) { s.values = append(s.values, number(v)) }
-	}
-	if c.Type().Kind() == parquet.ByteArray {
-		return func(v parquet.Value) { s.addText(bytes.TrimSpace(v.ByteArray()), decimal) }
-	}
-	return nil
+		return nil
+	}}
 }
 
 // number returns what converts the column's values, or nil if they are not numbers.

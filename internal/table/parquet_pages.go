@@ -2,43 +2,138 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"math"
+	"slices"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
-	"github.com/pierrec/lz4/v4"
+	"github.com/parquet-go/parquet-go"
 )
 
-// checkPages finds the damage that would have the library run out of memory,
-// which no recover can catch: it allocates whatever a page claims, and retries
-// a bad LZ4 block for ever, in twice the space each time.
-func checkPages(file []byte, chunk format.ColumnMetaData) error {
-	start := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset > 0 {
-		start = chunk.DictionaryPageOffset
+// A pageReader reads one column of a Parquet file, and holds one page at a time.
+type pageReader struct {
+	file    *parquet.File
+	starts  []int64 // of the row groups
+	column  parquetColumn
+	number  func(parquet.Value) float64 // nil for text
+	decimal byte
+
+	pages       parquet.Pages
+	leftInGroup int64
+	dictionary  []float64
+
+	page   parquet.Page
+	values parquet.ValueReader
+	// How many of the page's rows have been read, and how many of them were not null.
+	rows, present int
+}
+
+func (r *pageReader) read(b *block, column int) error {
+	lo, hi := b.rowsAt()
+	for row := lo; row < hi; {
+		if r.page == nil || r.rows == int(r.page.NumValues()) {
+			if err := r.nextPage(int64(row)); err != nil {
+				return err
+			}
+		}
+		n := min(hi-row, int(r.page.NumValues())-r.rows)
+		if !r.readPacked(b.column(column)[row-lo:][:n]) {
+			if err := r.readEach(b, column, row-lo, n); err != nil {
+				return err
+			}
+		}
+		row, r.rows = row+n, r.rows+n
 	}
-	pages := bytes.NewBuffer(file[start:min(start+chunk.TotalCompressedSize, int64(len(file)))])
-	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages))
-	for pages.Len() > 0 {
-		var header format.PageHeader
-		if err := decoder.Decode(&header); err != nil {
+	return nil
+}
+
+// nextPage moves to the page that starts at a row.
+func (r *pageReader) nextPage(row int64) (err error) {
+	parquet.Release(r.page)
+	if r.page = nil; r.leftInGroup == 0 {
+		if r.pages != nil {
+			r.pages.Close()
+		}
+		group, _ := slices.BinarySearch(r.starts[1:], row+1)
+		r.leftInGroup, r.dictionary = r.starts[group+1]-row, r.dictionary[:0]
+		if err := checkPages(r.file, r.file.Metadata().RowGroups[group].Columns[r.column.Index()].MetaData, r.leftInGroup); err != nil {
 			return err
 		}
-		v2, size := header.DataPageHeaderV2.V, int(header.UncompressedPageSize)
-		if int(header.CompressedPageSize) > pages.Len() || int64(max(header.DataPageHeader.V.NumValues, v2.NumValues)) > chunk.NumValues {
-			return errors.New("a page is larger than its column")
+		r.pages = r.file.RowGroups()[group].ColumnChunks()[r.column.Index()].Pages()
+	}
+	page, err := r.pages.ReadPage()
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("it ends at row %d, before the others", row)
+	} else if err != nil {
+		return err
+	}
+	if page.NumValues() > r.leftInGroup {
+		return errors.New("it has more rows than the others")
+	}
+	r.page, r.values, r.rows, r.present = page, page.Values(), 0, 0
+	r.leftInGroup -= page.NumValues()
+	return nil
+}
+
+// readPacked reads the page's next rows straight from its array, if they are plain numbers.
+func (r *pageReader) readPacked(dst []float64) bool {
+	data, dictionary := r.page.Data(), r.page.Dictionary()
+	kind := r.column.Type().Kind()
+	if r.number == nil || dictionary == nil && kind != parquet.Double && kind != parquet.Float {
+		return false
+	}
+	present, levels := len(dst), r.page.DefinitionLevels()
+	defined := byte(r.column.MaxDefinitionLevel())
+	if defined > 0 {
+		levels = levels[r.rows:][:len(dst)]
+		present = bytes.Count(levels, []byte{defined})
+	}
+	switch {
+	case dictionary != nil:
+		for i := len(r.dictionary); i < dictionary.Len(); i++ {
+			r.dictionary = append(r.dictionary, r.number(dictionary.Index(int32(i))))
 		}
-		page := pages.Next(int(header.CompressedPageSize))
-		if err := checkUnpacked(len(file), float64(max(size, 8*int(header.DictionaryPageHeader.V.NumValues)))); err != nil {
-			return err
+		for i, index := range slices.Clip(data.Int32())[r.present:][:present] {
+			dst[i] = r.dictionary[index]
 		}
-		if chunk.Codec != format.Lz4Raw || v2.IsCompressed.Valid && !v2.IsCompressed.V {
-			continue
+	case kind == parquet.Double:
+		copy(dst, slices.Clip(data.Double())[r.present:][:present])
+	default:
+		for i, value := range slices.Clip(data.Float())[r.present:][:present] {
+			dst[i] = float64(value)
 		}
-		levels := v2.DefinitionLevelsByteLength + v2.RepetitionLevelsByteLength
-		if _, err := lz4.UncompressBlock(page[levels:], make([]byte, size)); err != nil {
-			return fmt.Errorf("a page does not unpack: %w", err)
+	}
+	r.present += present
+	for i := len(dst) - 1; i >= present; i-- { // spread the values out around the nulls
+		if dst[i] = math.NaN(); levels[i] == defined {
+			present--
+			dst[i] = dst[present]
+		}
+	}
+	return true
+}
+
+// readEach reads the page's next n rows, of any type, into a block from a row on.
+func (r *pageReader) readEach(b *block, column, row, n int) error {
+	var space [256]parquet.Value
+	dst := b.column(column)
+	for end := row + n; row < end; {
+		count, err := r.values.ReadValues(space[:min(len(space), end-row)])
+		if count == 0 || err != nil && !errors.Is(err, io.EOF) {
+			return cmp.Or(err, io.ErrNoProgress)
+		}
+		for _, v := range space[:count] {
+			switch {
+			case v.IsNull():
+				dst[row] = math.NaN()
+			case r.number != nil:
+				dst[row] = r.number(v)
+			default:
+				b.setText(column, row, bytes.TrimSpace(v.ByteArray()), r.decimal)
+			}
+			row++
 		}
 	}
 	return nil

@@ -2,14 +2,12 @@ package table
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"math"
 	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pounet/pounet/internal/parallel"
 )
@@ -18,6 +16,7 @@ import (
 const (
 	maxColumns = 10_000
 	maxLine    = 1 << 20
+	headCells  = 1 << 19 // what is read of a stream before its columns get their roles
 )
 
 // Stdin is the path that stands for standard input.
@@ -34,6 +33,7 @@ type Options struct {
 	Pool   *parallel.Pool
 
 	separator separator // if it is known
+	usual     notation  // for a file whose own cells do not show theirs
 }
 
 // How the formats other than text begin.
@@ -45,26 +45,89 @@ const (
 	oleMagic     = "\xd0\xcf\x11\xe0"
 )
 
-// ReadFile reads a table as text, .npy, .npz, Parquet or .xlsx, any of which may
-// be gzipped. The contents tell the format. Its errors name the file.
+// ReadFile reads all of a table into memory. It is text, .npy, .npz, Parquet or
+// .xlsx, any of which may be gzipped. The contents tell the format. Its errors name the file.
 func ReadFile(path string, options Options) (*Table, error) {
-	if path == Stdin {
-		return read(os.Stdin, "standard input", options)
-	}
-	file, err := os.Open(path)
+	f, err := open(path, options)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return read(file, path, options)
+	return f.readAll()
 }
 
-func read(r io.Reader, name string, options Options) (*Table, error) {
-	t := &Table{Name: name}
-	if err := t.readAny(bufio.NewReaderSize(r, 1<<16), options); err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name, err)
+func (f *file) readAll() (*Table, error) {
+	defer f.close()
+	if err := f.keep(math.MaxInt); err != nil {
+		return nil, err
 	}
-	return t, nil
+	f.Notes = withComments(f.Notes, f.comments)
+	return &f.Table, nil
+}
+
+// A file is an open table. Its Table sums up the rows that have been read.
+type file struct {
+	Table
+	// rowsOf is the format's reader, for one use.
+	rowsOf func(span) iter.Seq2[*block, error]
+	length int   // the number of rows, if the format tells it, or else unknown
+	text   *text // nil for the typed formats
+
+	pull    func() (*block, error, bool)
+	spool   spool
+	cleanup []func()
+}
+
+// open reads as much of a file as shows its columns.
+func open(path string, options Options) (*file, error) {
+	if path == Stdin {
+		return openReader(os.Stdin, nil, nameOf(path), options)
+	}
+	disk, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	var stored *io.SectionReader
+	if info, err := disk.Stat(); err == nil && info.Mode().IsRegular() {
+		stored = io.NewSectionReader(disk, 0, info.Size())
+	}
+	f, err := openReader(disk, stored, path, options)
+	if err != nil {
+		disk.Close()
+		return nil, err
+	}
+	f.cleanup = append(f.cleanup, func() { disk.Close() })
+	return f, nil
+}
+
+// openReader opens a stream. Stored has the same bytes, if they can be read in any order.
+func openReader(r io.Reader, stored *io.SectionReader, name string, options Options) (*file, error) {
+	f := &file{Table: Table{Name: name}, length: unknown}
+	if err := f.openAny(bufio.NewReader(r), stored, options); err != nil {
+		f.close()
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return f, nil
+}
+
+// openHead opens a file, and keeps its first rows.
+func openHead(path string, options Options) (*file, error) {
+	f, err := open(path, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.keep(headCells); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *file) close() {
+	for _, undo := range f.cleanup {
+		undo()
+	}
+	f.cleanup = nil
+	f.spool.close()
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {
@@ -72,15 +135,18 @@ func startsWith(r *bufio.Reader, magic string) bool {
 	return string(start) == magic
 }
 
-func (t *Table) readAny(r *bufio.Reader, options Options) (err error) {
+func (f *file) openAny(r *bufio.Reader, stored *io.SectionReader, options Options) (err error) {
 	if startsWith(r, gzipMagic) {
 		if r, err = gunzip(r); err != nil {
 			return err
 		}
+		stored = nil
 	}
+	var format string
+	var opener func(*io.SectionReader, Options) error
 	switch {
 	case startsWith(r, zipMagic):
-		return readWhole(r, "zip", options, t.readArchive)
+		format, opener = "zip", f.openArchive
 	case startsWith(r, oleMagic):
 		return errors.New("this is an .xls workbook, or one with a password; save it as .xlsx, with none")
 	case options.Sheet != "":
@@ -88,11 +154,19 @@ func (t *Table) readAny(r *bufio.Reader, options Options) (err error) {
 	case options.Arrays != nil:
 		return errNoArrays
 	case startsWith(r, npyMagic):
-		return readWhole(r, "NumPy", options, t.readNpy)
+		format, opener = "NumPy", f.openNpy
 	case startsWith(r, parquetMagic+"\x15"): // a page or the footer follows, where a CSV header might not
-		return readWhole(r, "Parquet", options, t.readParquet)
+		format, opener = "Parquet", f.openParquet
+	default:
+		return f.openText(r, stored, options)
 	}
-	return t.readText(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), options)
+	if stored == nil {
+		if stored, err = f.spool.add(r); err != nil {
+			return err
+		}
+	}
+	defer blameFile(format, &err)
+	return opener(stored, options)
 }
 
 var (
@@ -100,14 +174,52 @@ var (
 	errNoArrays = errors.New("--arrays is for .npz files, and this is not one")
 )
 
-// readWhole hands all of a file to the reader of a binary format.
-func readWhole(r io.Reader, format string, options Options, reader func([]byte, Options) error) (err error) {
-	var file bytes.Buffer
-	if _, err := file.ReadFrom(r); err != nil {
-		return err
+// start sets the file to read the rows of a span.
+func (f *file) start(s span) {
+	var stop func()
+	f.pull, stop = iter.Pull2(f.rowsOf(s))
+	f.cleanup = append([]func(){stop}, f.cleanup...)
+}
+
+// next returns a block that is valid until the next call, or nil at the end.
+func (f *file) next() (*block, error) {
+	b, err, ok := f.pull()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	defer blameFile(format, &err)
-	return reader(file.Bytes(), options)
+	if f.partial = ok; ok {
+		f.add(b)
+	}
+	return b, nil
+}
+
+// keep reads the file from its start into the table, until that has more than so many cells.
+func (f *file) keep(cells int) error {
+	f.start(whole)
+	for f.Rows() <= cells/len(f.Columns) {
+		b, err := f.next()
+		if b == nil {
+			return err
+		}
+		f.blocks = append(f.blocks, b.kept())
+	}
+	return nil
+}
+
+// rest yields the blocks that were kept, which it lets go, and then those not yet read.
+func (f *file) rest(yield func(*block, error) bool) {
+	kept := f.blocks
+	f.blocks = nil
+	for _, b := range kept {
+		if !yield(b, nil) {
+			return
+		}
+	}
+	for {
+		if b, err := f.next(); b == nil && err == nil || !yield(b, err) || err != nil {
+			return
+		}
+	}
 }
 
 // blameFile, when deferred, turns a panic into an error: the formats' libraries
@@ -120,32 +232,4 @@ func blameFile(format string, err *error) {
 
 func damaged(format string, cause error) error {
 	return fmt.Errorf("the %s file is damaged or cut short: %w", format, cause)
-}
-
-func (t *Table) readText(text io.Reader, options Options) error {
-	batches := &batcher{source: text, line: 1}
-	chunks, err := batches.next()
-	if err != nil {
-		return err
-	}
-	l, err := findLayout(sampleOf(chunks), options)
-	if err != nil {
-		return err
-	}
-	t.Columns, t.Notes = nameColumns(l.names, l.width), append(t.Notes, l.notes...)
-	t.headerLine, t.commented, t.title = l.line, l.commented, l.title
-	body := body{table: t, layout: l}
-	for len(chunks) > 0 {
-		parsed := make([]parsedChunk, len(chunks))
-		options.Pool.For(len(chunks), func(i int) { parsed[i] = l.parseRows(chunks[i]) })
-		for _, p := range parsed {
-			if err := body.add(p); err != nil {
-				return err
-			}
-		}
-		if chunks, err = batches.next(); err != nil {
-			return err
-		}
-	}
-	return body.finish()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -13,6 +14,15 @@ import (
 
 	"github.com/pounet/pounet/internal/parallel"
 )
+
+// read is ReadFile for a stream.
+func read(r io.Reader, name string, options Options) (*Table, error) {
+	f, err := openReader(r, nil, name, options)
+	if err != nil {
+		return nil, err
+	}
+	return f.readAll()
+}
 
 // fitted reads text as fit would, and shows the columns in use and their rows.
 func fitted(text string, request Request) (string, error) {
@@ -28,10 +38,10 @@ func fittedWith(text string, options Options, request Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s, err := t.Samples(roles)
+	s, leftOut, err := t.Samples(roles)
 	shown := fmt.Sprintf("%s>%s %v %v", strings.Join(t.Names(roles.Inputs), "|"), strings.Join(t.Names(roles.Targets), "|"), s.Inputs, s.Targets)
-	if s.LeftOut.Count > 0 {
-		shown += fmt.Sprintf(" less %v", s.LeftOut)
+	if leftOut.Count > 0 {
+		shown += fmt.Sprintf(" less %v", leftOut)
 	}
 	return shown, err
 }
@@ -201,7 +211,7 @@ func TestUTF16(t *testing.T) {
 func TestDecimalOption(t *testing.T) {
 	for mark, want := range map[byte]float64{'.': 1234, ',': 1.234} {
 		table, err := read(strings.NewReader("a\ty\n1\t1,234\n"), "f", Options{Decimal: mark})
-		if err != nil || table.blocks[0].values[1] != want {
+		if err != nil || table.blocks[0].column(1)[0] != want {
 			t.Errorf("with the mark %c: got %v, %v; want %g", mark, table, err, want)
 		}
 	}
@@ -240,13 +250,13 @@ func TestEveryTypoIsFound(t *testing.T) {
 	}
 }
 
-// A table of several batches, with records across their bounds, reads back
+// A table of several rounds, with records across their bounds, reads back
 // exactly and keeps count of its lines.
 func TestLargeTable(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	text := []byte("note,a,y\r\n")
 	var want []float64
-	for len(text) < batchSize+4*chunkSize {
+	for len(text) < 40*chunkSize {
 		row := []float64{random.NormFloat64(), random.ExpFloat64() * 1e-9}
 		text = AppendRow(append(text, "\"a long note, of\r\ntwo lines\","...), row)
 		want = append(want, row...)
@@ -260,18 +270,20 @@ func TestLargeTable(t *testing.T) {
 		t.Errorf("the values differ, or %v", err)
 	}
 	next := 2
-	for line := range table.rows {
-		if line != next {
-			t.Fatalf("a row is on line %d, want %d", line, next)
+	for _, b := range table.blocks {
+		for _, line := range b.lines {
+			if line != next {
+				t.Fatalf("a row is on line %d, want %d", line, next)
+			}
+			next += 2
 		}
-		next += 2
 	}
 }
 
 func TestNoAllocationPerCell(t *testing.T) {
-	c := chunk{text: bytes.Repeat([]byte("0.12345678901234567, 1.5e-300,\"2\",NA,,text\n"), 1000), line: 1, lines: 1001}
+	c := chunk{text: bytes.Repeat([]byte("0.12345678901234567, 1.5e-300,\"2\",NA,,text\n"), 1000), line: 1, breaks: 1000}
 	l := layout{separator: ',', notation: notation{mark: '.'}, width: 6}
-	if n := testing.AllocsPerRun(3, func() { l.parseRows(c) }); n > 30 {
+	if n := testing.AllocsPerRun(3, func() { _ = l.parseRows(new(block), c) }); n > 30 {
 		t.Errorf("%g allocations for 1000 rows", n)
 	}
 }

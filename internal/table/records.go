@@ -2,23 +2,24 @@ package table
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"strings"
 )
 
+// maxQuoted is how far a quoted cell may run on past its first line.
+const maxQuoted = 1 << 12
+
+// What may stand before and after a quoted cell that spans lines.
 const (
-	chunkSize = 1 << 18 // text that one thread parses at a time
-	batchSize = 1 << 23 // text that is in memory at a time
-	maxQuoted = 1 << 12 // how far a quoted cell may run on past its first line
+	separators = ",;\t|"
+	cellEnds   = separators + "\r\n"
 )
 
 // A chunk is a run of whole records. A record is a line, or several if a quoted
 // cell holds line breaks.
 type chunk struct {
-	text  []byte
-	line  int // the number of its first line
-	lines int // a bound on its number of lines
+	text   []byte
+	line   int // the number of its first line
+	breaks int // its number of line feeds
 }
 
 // records yields each record with the number of its first line.
@@ -47,7 +48,6 @@ func lineEnd(text []byte, from int) int {
 // recordEnd finds the end of the first record. So that a stray quote swallows no
 // rows, only a well-formed quoted cell may span lines, and a lone ditto mark not.
 func recordEnd(text []byte) int {
-	const separators = ",;\t|"
 	end := lineEnd(text, 0)
 	if isComment(text[:end]) {
 		return end
@@ -67,8 +67,7 @@ func recordEnd(text []byte) int {
 		case closing < 0:
 			return end
 		case closing > end:
-			const ends = separators + "\r\n"
-			if strings.IndexByte(ends, text[i]) >= 0 || closing+1 < len(text) && strings.IndexByte(ends, text[closing+1]) < 0 {
+			if strings.IndexByte(cellEnds, text[i]) >= 0 || closing+1 < len(text) && strings.IndexByte(cellEnds, text[closing+1]) < 0 {
 				return end
 			}
 			end = lineEnd(text, closing)
@@ -90,79 +89,11 @@ func closingQuote(text []byte, open int) int {
 	}
 }
 
-// A batcher cuts a stream of text into chunks, whose bounds depend on the text alone.
-type batcher struct {
-	source io.Reader
-	buffer bytes.Buffer
-	line   int
-	ended  bool
-}
-
-// next returns some chunks, valid until the next call, or none at the end.
-func (b *batcher) next() ([]chunk, error) {
-	// With this much text ahead, a chunk's last record is whole or too long.
-	const ahead = chunkSize + maxLine + maxQuoted + 1
-	if err := b.fill(); err != nil {
-		return nil, err
-	}
-	var chunks []chunk
-	for b.buffer.Len() > ahead || b.ended && b.buffer.Len() > 0 {
-		text := b.buffer.Bytes()
-		text = b.buffer.Next(chunkEnd(text[:min(len(text), ahead)]))
-		breaks := bytes.Count(text, []byte{'\n'})
-		if nul := bytes.IndexByte(text, 0); nul >= 0 {
-			return nil, fmt.Errorf("line %d has a zero byte, so this is not a text table; save it as CSV in UTF-8, or as .npy, .npz, Parquet or .xlsx",
-				b.line+bytes.Count(text[:nul], []byte{'\n'}))
-		}
-		c := chunk{text: text, line: b.line, lines: breaks + 1}
-		if len(text) > maxLine {
-			for line, record := range c.records {
-				if len(record) > maxLine {
-					return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", line, maxLine>>20)
-				}
-			}
-		}
-		chunks = append(chunks, c)
-		b.line += breaks
-	}
-	return chunks, nil
-}
-
-func (b *batcher) fill() error {
-	if b.ended {
-		return nil
-	}
-	want := int64(batchSize - b.buffer.Len())
-	n, err := b.buffer.ReadFrom(io.LimitReader(b.source, want))
-	if err != nil {
-		return err
-	}
-	b.ended = n < want
-	// A carriage return alone ends a line. One before a line feed counts as padding.
-	for text := b.buffer.Bytes(); ; {
-		i := bytes.IndexByte(text, '\r')
-		if i < 0 || i+1 == len(text) {
-			return nil
-		}
-		if text[i+1] != '\n' && text[i+1] != '\r' || text[i+1] == '\r' && !bytes.HasPrefix(text[i+2:], []byte{'\n'}) {
-			text[i] = '\n'
-		}
-		text = text[i+1:]
-	}
-}
-
-// chunkEnd finds the first record boundary past chunkSize.
-func chunkEnd(text []byte) int {
-	if len(text) <= chunkSize {
-		return len(text)
-	}
-	end := lineEnd(text, chunkSize)
-	if bytes.IndexByte(text[:end], '"') >= 0 {
-		for end = -1; end < chunkSize; {
-			end += 1 + recordEnd(text[end+1:])
-		}
-	}
-	return min(end+1, len(text))
+// surelyEndsRecord reports whether the line feed at text[0] ends a record, whatever
+// stands before it: that is, whether no quote after it could close a cell.
+func surelyEndsRecord(text []byte) bool {
+	closing := closingQuote(text[:min(len(text), maxQuoted+1)], 0)
+	return closing < 0 || closing+1 < len(text) && strings.IndexByte(cellEnds, text[closing+1]) < 0
 }
 
 // isComment reports whether a line is a comment, or a Markdown code fence.

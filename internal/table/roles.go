@@ -1,7 +1,7 @@
 package table
 
 import (
-	"math"
+	"fmt"
 	"slices"
 )
 
@@ -29,11 +29,46 @@ type Ignored struct {
 	Reason string
 }
 
+func (r Roles) all() []int { return slices.Concat(r.Inputs, r.Targets, r.Weights, r.Derivatives) }
+
+func (r Roles) used() []int {
+	return slices.DeleteFunc(r.all(), func(c int) bool { return c == unknown })
+}
+
+func (r Roles) sameUse(other Roles) bool {
+	return slices.Equal(r.Inputs, other.Inputs) && slices.Equal(r.Targets, other.Targets)
+}
+
+const rowCounter = "row counter"
+
+func (r Roles) hasCounter() bool { return len(r.Ignored) > 0 && r.Ignored[0].Reason == rowCounter }
+
+// in returns the roles in a table that has each column c at order[c].
+func (r Roles) in(order []int) Roles {
+	for _, columns := range []*[]int{&r.Inputs, &r.Targets, &r.Weights, &r.Derivatives} {
+		*columns = slices.Clone(*columns)
+		for i, c := range *columns {
+			if c != unknown {
+				(*columns)[i] = order[c]
+			}
+		}
+	}
+	return r
+}
+
 // Assign gives the columns their roles, and checks that those in use hold only numbers.
 func (t *Table) Assign(request Request) (Roles, error) {
 	if t.Rows() == 0 {
 		return Roles{}, t.errorf("there are no rows of numbers")
 	}
+	r, err := t.choose(request)
+	if err != nil {
+		return Roles{}, err
+	}
+	return r, t.checkNumbers(r.used())
+}
+
+func (t *Table) choose(request Request) (Roles, error) {
 	r, role, err := t.requested(request)
 	if err != nil {
 		return Roles{}, err
@@ -70,9 +105,8 @@ func (t *Table) Assign(request Request) (Roles, error) {
 		return Roles{}, t.errorf("--derivatives has %s, but needs %d: for each of %s, one for each of %s",
 			Count(len(r.Derivatives), "column"), want, Count(len(r.Targets), "target"), Count(len(r.Inputs), "input"))
 	}
-	used := slices.DeleteFunc(slices.Concat(r.Inputs, r.Targets, r.Weights, r.Derivatives), func(c int) bool { return c == unknown })
-	r.Ignored = t.ignored(used, counter)
-	return r, t.checkNumbers(used)
+	r.Ignored = t.ignored(r.used(), counter)
+	return r, nil
 }
 
 // requested returns the roles that were asked for, and the flag that claims each column.
@@ -99,7 +133,7 @@ func (t *Table) requested(request Request) (r Roles, role []string, err error) {
 				return r, nil, t.errorf("%s is twice in %s", t.describe(c), f.flag)
 			case role[c] != "":
 				return r, nil, t.errorf("%s is in both %s and %s", t.describe(c), role[c], f.flag)
-			case t.Columns[c].empty() && f.columns != &r.Derivatives:
+			case t.Columns[c].empty() && f.columns != &r.Derivatives && !t.partial:
 				return r, nil, t.errorf("%s: %s has no values", f.flag, t.describe(c))
 			default:
 				role[c] = f.flag
@@ -110,23 +144,6 @@ func (t *Table) requested(request Request) (r Roles, role []string, err error) {
 		return r, nil, t.errorf("--weights takes one column, not %d", len(r.Weights))
 	}
 	return r, role, nil
-}
-
-// startsWithCounter reports whether the first column only counts the rows. Under
-// a header it has no name and whole numbers, in any order. With no header it must
-// count up from 0 or 1, and be one that the fit can spare.
-func (t *Table) startsWithCounter(spare bool) bool {
-	if t.Columns[0].written != "" || t.headerLine == 0 && (!spare || t.Rows() < 3) {
-		return false
-	}
-	next := min(t.blocks[0].values[0], 1)
-	for _, row := range t.rows {
-		if row[0] < 0 || row[0] != math.Trunc(row[0]) || t.headerLine == 0 && row[0] != next {
-			return false
-		}
-		next++
-	}
-	return true
 }
 
 func (t *Table) checkDefaultTarget(free, inputs []int, role []string) error {
@@ -140,6 +157,9 @@ func (t *Table) checkDefaultTarget(free, inputs []int, role []string) error {
 	// The column that was meant may have come out empty.
 	for c := last + 1; c < len(t.Columns); c++ {
 		if col := t.Columns[c]; role[c] == "" && col.empty() && (col.written != "" || t.headerLine == 0) {
+			if t.partial {
+				return t.errorf("%s has no values in the first %s; name the target with --target", t.describe(c), Count(t.rows, "row"))
+			}
 			return t.errorf("%s has no values; to fit another, name it with --target", t.describe(c))
 		}
 	}
@@ -159,6 +179,9 @@ func (t *Table) checkDefaultInputs(free, targets []int) error {
 }
 
 func (t *Table) noneLeftError(role string) error {
+	if t.partial {
+		role += fmt.Sprintf(" in the first %s (if later rows have more, %s)", Count(t.rows, "row"), settleRoles)
+	}
 	for c, col := range t.Columns {
 		if col.texts > 0 {
 			return t.errorf("no column of numbers is left to be %s; %s, %s, has %s",
@@ -180,7 +203,7 @@ func (t *Table) ignored(used []int, counter bool) []Ignored {
 		case isUsed[c] || col.empty() && col.written == "" && t.headerLine > 0:
 			continue
 		case c == 0 && counter:
-			reason = "row counter"
+			reason = rowCounter
 		case col.empty():
 			reason = "empty"
 		case !col.numeric():
@@ -189,60 +212,4 @@ func (t *Table) ignored(used []int, counter bool) []Ignored {
 		ignored = append(ignored, Ignored{c, reason})
 	}
 	return ignored
-}
-
-// Samples are the columns of a fit, in the order of its [Roles].
-type Samples struct {
-	Inputs, Targets, Derivatives [][]float64
-	Weights                      []float64
-	// LeftOut is the rows with no finite input, target or weight.
-	LeftOut Lines
-}
-
-// Samples returns the rows that a fit can use.
-func (t *Table) Samples(r Roles) (Samples, error) {
-	s := Samples{LeftOut: Lines{typed: t.typed}}
-	required := slices.Concat(r.Inputs, r.Targets, r.Weights)
-	all := slices.Concat(required, r.Derivatives)
-	values := make([][]float64, len(all))
-	rows := t.Rows()
-	for i, c := range all {
-		if c != unknown {
-			values[i] = make([]float64, 0, rows)
-		}
-	}
-	for line, row := range t.rows {
-		if hasGap(row, required) {
-			s.LeftOut.add(line)
-			continue
-		}
-		if len(r.Weights) > 0 && row[r.Weights[0]] < 0 {
-			return s, t.errorf("%s, %s: the weight %g is negative", t.place(line), t.describe(r.Weights[0]), row[r.Weights[0]])
-		}
-		for i, c := range all {
-			if c != unknown {
-				values[i] = append(values[i], row[c])
-			}
-		}
-	}
-	if s.LeftOut.Count == rows {
-		return s, t.errorf("every row has an empty, NaN or infinite cell in a column that is used")
-	}
-	s.Inputs, s.Targets = values[:len(r.Inputs)], values[len(r.Inputs):][:len(r.Targets)]
-	if len(r.Weights) > 0 {
-		s.Weights = values[len(required)-1]
-	}
-	if len(r.Derivatives) > 0 {
-		s.Derivatives = values[len(required):]
-	}
-	return s, nil
-}
-
-func hasGap(row []float64, columns []int) bool {
-	for _, c := range columns {
-		if math.IsNaN(row[c]) {
-			return true
-		}
-	}
-	return false
 }

@@ -4,68 +4,51 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"regexp"
 )
 
-// A parsedChunk is the rows of one chunk.
-type parsedChunk struct {
-	block
-	census  []census
-	skipped Lines  // comments
-	filled  int    // the number of rows up to the last that is not bare separators
-	last    []byte // that row
-	err     error
-}
-
-func (l *layout) parseRows(c chunk) parsedChunk {
+// parseRows fills a block with the rows of a chunk.
+func (l *layout) parseRows(b *block, c chunk) error {
 	// Each row has a byte for each cell, so blank lines cannot inflate this.
-	most := min(c.lines, len(c.text)/l.width+1)
-	p := parsedChunk{
-		block:  block{values: make([]float64, most*l.width), lines: make([]int, 0, most)},
-		census: make([]census, l.width),
-	}
-	spare := make([]float64, l.width)
+	b.reset(l.width, min(c.breaks, len(c.text)/l.width+1)+1)
+	var last []byte
 	for line, record := range c.records {
 		if line < l.firstLine || l.isBlank(record) {
 			continue
 		}
 		if isComment(record) {
-			p.skipped.add(line)
+			b.comments.add(line)
 			continue
 		}
-		row := spare
-		if len(p.lines) < most {
-			row = p.values[len(p.lines)*l.width:][:l.width]
-		}
-		cells, filled := l.parseRow(row, p.census, line, record)
+		cells, filled := l.parseRow(b, line, record)
 		if filled > l.width || cells < l.width {
 			if filled == 0 {
 				continue
 			}
-			p.err = l.raggedError(line, record)
-			break
+			return l.raggedError(line, record)
 		}
-		p.lines = append(p.lines, line)
+		b.lines = append(b.lines, line)
 		if filled > 0 || l.width == 1 {
-			p.filled, p.last = len(p.lines), record
+			b.filled, last = len(b.lines), record
 		}
 	}
-	return p
+	b.last = append(b.last, last...)
+	return nil
 }
 
-// parseRow fills row from a record. It returns the record's number of cells,
-// and how many there are up to the last that is not empty.
-func (l *layout) parseRow(row []float64, columns []census, line int, record []byte) (cells, filled int) {
+// parseRow fills the block's next row from a record. It returns the record's
+// number of cells, and how many there are up to the last that is not empty.
+func (l *layout) parseRow(b *block, line int, record []byte) (cells, filled int) {
 	unquoted := l.notation
 	if unquoted.mark == byte(l.separator) {
 		unquoted.mark = 0 // only a quoted cell can have decimals
 	}
+	row := b.values[len(b.lines):]
 	for i := 0; i <= len(record); cells++ {
 		i = l.skipPadding(record, i)
-		if value, end := unquoted.scan(record, i); end > i && cells < len(row) {
+		if value, end := unquoted.scan(record, i); end > i && cells < l.width {
 			if next, ok := l.after(record, end); ok {
-				row[cells], i, filled = value, next, cells+1
-				columns[cells].numbers++
+				row[cells*b.stride], i, filled = value, next, cells+1
+				b.census[cells].numbers++
 				continue
 			}
 		}
@@ -73,8 +56,8 @@ func (l *layout) parseRow(row []float64, columns []census, line int, record []by
 		if text, i = l.cell(record, i); len(text) > 0 {
 			filled = cells + 1
 		}
-		if cells < len(row) {
-			row[cells] = l.parseUnusual(text, &columns[cells], line)
+		if cells < l.width {
+			row[cells*b.stride] = l.parseUnusual(text, &b.census[cells], line)
 		}
 	}
 	return cells, filled
@@ -106,56 +89,4 @@ func (l *layout) raggedError(line int, record []byte) error {
 	}
 	return fmt.Errorf("line %d, column %d: the row has %s, but the table has %s: %s%s", line, min(cells, l.width)+1,
 		Count(cells, "cell"), Count(l.width, "column"), excerpt(string(bytes.TrimSpace(record))), advice)
-}
-
-// A body gathers parsed chunks, in order, into a table.
-type body struct {
-	table   *Table
-	layout  *layout
-	skipped Lines
-	// The last row that is not bare separators, and how many blocks and rows
-	// of the last block there are up to it.
-	last         []byte
-	blocks, rows int
-}
-
-func (b *body) add(p parsedChunk) error {
-	t := b.table
-	for c := range t.Columns {
-		t.Columns[c].add(p.census[c])
-	}
-	b.skipped.extend(p.skipped)
-	if len(p.lines) > 0 {
-		t.blocks = append(t.blocks, p.block)
-	}
-	if p.filled > 0 {
-		b.last, b.blocks, b.rows = append(b.last[:0], p.last...), len(t.blocks), p.filled
-	}
-	return p.err
-}
-
-var total = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
-
-// finish drops the bare separators that spreadsheets leave under a table, and
-// refuses a row of totals.
-func (b *body) finish() error {
-	t := b.table
-	if b.skipped.Count > 0 {
-		t.notef("skipped as comment among the rows: %v", b.skipped)
-	}
-	if t.blocks = t.blocks[:b.blocks]; b.blocks == 0 {
-		return nil
-	}
-	end := &t.blocks[b.blocks-1]
-	end.lines = end.lines[:b.rows]
-	if span := end.lines[b.rows-1] - t.blocks[0].lines[0] + 1; len(t.Columns) == 1 && span > t.Rows()+b.skipped.Count {
-		t.notef(`skipped blank lines among the rows; write "" for an empty cell`)
-	}
-	for _, cell := range b.layout.split(b.last) {
-		if total.Match(cell) {
-			return fmt.Errorf("line %d: %s marks a row of totals, which is no sample; remove it, or start it with #",
-				end.lines[b.rows-1], excerpt(string(cell)))
-		}
-	}
-	return nil
 }

@@ -2,88 +2,99 @@ package table
 
 import (
 	"fmt"
+	"iter"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/pounet/pounet/internal/parallel"
+	"gonum.org/v1/gonum/floats"
 )
 
-// A series is one column of a format that stores columns with their types.
+// A series is some adjacent columns of a format that stores them with their types.
 type series struct {
-	name   string
-	values []float64
-	census // of its text; gather counts the numbers
+	names []string
+	// read fills the block's columns from the given one on, and counts their text.
+	// Each call is for the rows that follow the last's.
+	read func(b *block, column int) error
 }
 
-// opaque returns a column of something other than numbers or text, such as dates.
-func opaque(name, kind string, rows int) series {
-	s := series{name: name, values: slices.Repeat([]float64{math.NaN()}, rows)}
-	s.census = census{texts: rows, hasWord: true, firstText: fault{line: 1, text: "<" + kind + ">"}}
-	return s
+// rowsAt returns the rows of the file, from 0, that a typed block is for.
+func (b *block) rowsAt() (lo, hi int) { return b.lines[0] - 1, b.lines[len(b.lines)-1] }
+
+// setOpaque fills a column with something other than numbers or text, such as dates.
+func (b *block) setOpaque(column int, kind string) {
+	setMissing(b.column(column))
+	b.census[column] = census{texts: len(b.lines), hasWord: true, firstText: fault{line: b.lines[0], text: "<" + kind + ">"}}
 }
 
-// addText adds a cell of text, which counts as it would in a CSV file.
-func (s *series) addText(text []byte, decimal byte) {
+// setText sets a cell from text, which counts as it would in a CSV file.
+func (b *block) setText(column, row int, text []byte, decimal byte) {
 	n := notation{mark: '.'}
 	if decimal != 0 {
 		n = notation{mark: decimal, grouped: true}
 	}
-	s.values = append(s.values, n.parseUnusual(text, &s.census, len(s.values)+1))
+	b.values[column*b.stride+row] = n.parseUnusual(text, &b.census[column], b.lines[row])
 }
 
-// gather makes a table of columns of equal length.
-func (t *Table) gather(columns []series, pool *parallel.Pool) error {
-	width := len(columns)
+// countFinite counts a column's finite numbers, and makes NaN of the others.
+func (b *block) countFinite(column int) {
+	values := b.column(column)
+	b.census[column].numbers = len(values)
+	if math.Abs(floats.Sum(values)) <= math.MaxFloat64 {
+		return
+	}
+	for i, value := range values {
+		if !(math.Abs(value) <= math.MaxFloat64) {
+			values[i] = math.NaN()
+			b.census[column].numbers--
+		}
+	}
+}
+
+// gather makes a table of series with so many rows. Cut gives those of a span.
+func (f *file) gather(all []series, rows int, cut func(span) (lo, hi int64), pool *parallel.Pool) error {
+	var names []string
+	starts, named := make([]int, len(all)), false
+	for i, s := range all {
+		starts[i], names = len(names), append(names, s.names...)
+	}
+	width := len(names)
 	if err := checkColumns(width); err != nil {
 		return err
 	}
-	names, named := make([]string, width), false
-	for c, s := range columns {
-		names[c] = s.name
-		named = named || s.name != "" && s.name != strconv.Itoa(c) // pandas numbers unnamed columns
+	for c, name := range names {
+		named = named || name != "" && name != strconv.Itoa(c) // pandas numbers unnamed columns
 	}
-	if t.typed = true; named {
-		t.headerLine = 1
+	if f.typed, f.length = true, rows; named {
+		f.headerLine = 1
 	} else {
 		names = nil
 	}
-	t.Columns = nameColumns(names, width)
-
-	rows, size := len(columns[0].values), max(1, chunkSize/8/width)
-	t.blocks = make([]block, (rows+size-1)/size)
-	numbers := make([]int, len(t.blocks)*width)
-	pool.Ranges(rows, size, func(lo, hi int) {
-		t.blocks[lo/size] = transpose(columns, lo, hi, numbers[lo/size*width:])
-	})
-	for c, s := range columns {
-		t.Columns[c].census, t.Columns[c].numbers = s.census, 0
-	}
-	for i, count := range numbers {
-		t.Columns[i%width].numbers += count
+	f.Columns = nameColumns(names, width)
+	f.rowsOf = func(s span) iter.Seq2[*block, error] {
+		next, end := cut(s)
+		return inRounds(pool, func(r *round) {
+			const cellsInBlock = 250_000 // no power of two, or the columns would collide in the cache
+			r.blocks = resized(r.blocks, 1)
+			b := &r.blocks[0]
+			b.reset(width, int(min(end-next, int64(cellsInBlock/width))))
+			if r.tasks = len(all); next == end {
+				r.tasks = 0
+			}
+			b.lines, b.errs = b.lines[:b.stride], make([]error, len(all))
+			for i := range b.lines {
+				b.lines[i] = int(next) + i + 1
+			}
+			next += int64(b.stride)
+			r.run = func(i int) {
+				b.errs[i] = all[i].read(b, starts[i])
+				for c := range all[i].names {
+					b.countFinite(starts[i] + c)
+				}
+			}
+		})
 	}
 	return nil
-}
-
-// transpose returns some rows of the columns, and counts the finite numbers in each.
-func transpose(columns []series, lo, hi int, numbers []int) block {
-	b := block{values: make([]float64, (hi-lo)*len(columns)), lines: make([]int, hi-lo)}
-	for i := range b.lines {
-		b.lines[i] = lo + i + 1
-	}
-	for c, s := range columns {
-		finite := 0
-		for i, value := range s.values[lo:hi] {
-			if math.Abs(value) <= math.MaxFloat64 {
-				finite++
-			} else {
-				value = math.NaN()
-			}
-			b.values[i*len(columns)+c] = value
-		}
-		numbers[c] = finite
-	}
-	return b
 }
 
 func checkColumns(width int) error {
@@ -103,4 +114,11 @@ func half(bits uint16) float64 {
 		return math.NaN()
 	}
 	return sign * math.Ldexp(0x400+fraction, exponent-25)
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
 }

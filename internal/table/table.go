@@ -11,11 +11,16 @@
 // sheet.go). NumPy and Parquet files have typed columns, and so need no layout
 // (npy.go, npz.go, parquet.go, series.go).
 //
+// Every format yields blocks of rows (block.go). [ReadFile] keeps them all. [Shards]
+// and [PointStream] keep a head, which settles the columns, and pass on the rest.
+//
 // A cell that is not a number is no error until its column is used.
 package table
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,17 +33,16 @@ type Table struct {
 	// Notes tell what reading passed over or assumed, for the user to check.
 	Notes []string
 
-	blocks     []block
+	blocks    []*block
+	rows      int  // that have been read, which the blocks may not all hold
+	partial   bool // more may follow
+	firstLine int  // of the first row
+	comments  Lines
+	counter
 	typed      bool   // the file has rows, and no lines
 	headerLine int    // 0 if there is no header
 	commented  bool   // the header is a comment, and so may be mere prose
 	title      string // the line above the rows, if there is no header
-}
-
-// A block is some consecutive rows.
-type block struct {
-	values []float64 // row by row; NaN for all but finite numbers
-	lines  []int
 }
 
 // A Column describes one column of a table.
@@ -46,7 +50,8 @@ type Column struct {
 	// Name is unique in its table.
 	Name string
 
-	written string // the name in the header, which may be empty or repeated
+	written     string // the name in the header, which may be empty or repeated
+	firstNumber int    // its line
 	census
 }
 
@@ -78,25 +83,54 @@ func (c census) numeric() bool { return c.numbers > 0 || c.texts > 0 && !c.hasWo
 
 func (c census) empty() bool { return c.numbers == 0 && c.texts == 0 }
 
-// Rows returns the number of rows.
-func (t *Table) Rows() int {
-	n := 0
-	for _, b := range t.blocks {
-		n += len(b.lines)
+// Content is what a column holds. Of two stretches of it, the greater counts.
+type Content uint8
+
+const (
+	nothing  Content = iota
+	mistyped         // text that all looks like numbers
+	words
+	numbers
+)
+
+func (c census) content() Content {
+	switch {
+	case c.numbers > 0:
+		return numbers
+	case c.hasWord:
+		return words
+	case c.texts > 0:
+		return mistyped
 	}
-	return n
+	return nothing
 }
 
-// rows yields each row's line and values.
-func (t *Table) rows(yield func(line int, values []float64) bool) {
-	width := len(t.Columns)
-	for _, b := range t.blocks {
-		for i, line := range b.lines {
-			if !yield(line, b.values[i*width:(i+1)*width]) {
-				return
-			}
+// Rows returns the number of rows.
+func (t *Table) Rows() int { return t.rows }
+
+// add counts in the next rows.
+func (t *Table) add(b *block) {
+	for c := range t.Columns {
+		col := &t.Columns[c]
+		if col.add(b.census[c]); col.firstNumber == 0 && col.numbers > 0 {
+			col.firstNumber = b.lines[max(0, slices.IndexFunc(b.column(c), func(v float64) bool { return !math.IsNaN(v) }))]
 		}
 	}
+	if t.rows == 0 {
+		t.firstLine, t.firstValue = b.lines[0], b.values[0]
+	}
+	if t.Columns[0].written == "" {
+		t.follow(b, t.rows)
+	}
+	t.rows += len(b.lines)
+}
+
+// withComments returns some notes, and one on the comments among the rows.
+func withComments(notes []string, comments Lines) []string {
+	if notes = slices.Clip(notes); comments.Count > 0 {
+		return append(notes, fmt.Sprintf("skipped as comment among the rows: %v", comments))
+	}
+	return notes
 }
 
 // Names returns the names of the given columns.
@@ -126,7 +160,7 @@ func (t *Table) checkNumbers(columns []int) error {
 		advice = "the header is repeated here"
 	case col.texts > max(1, col.numbers):
 		advice = strings.TrimPrefix(advice+"; if this column is text, leave it out with --inputs and --target", "; ")
-	case t.headerLine == 0 && !t.typed && col.firstText.line == t.blocks[0].lines[0] && advice == "":
+	case t.headerLine == 0 && !t.typed && col.firstText.line == t.firstLine && advice == "":
 		advice = "if this line is the header, give it no name that is a number"
 	}
 	if advice != "" {
@@ -144,7 +178,7 @@ func (t *Table) notef(format string, args ...any) {
 }
 
 // place names a row as the user's file counts it.
-func (t *Table) place(line int) Lines { return Lines{Count: 1, first: []int{line}, typed: t.typed} }
+func (t *Table) place(line int) Lines { return Lines{Count: 1, First: []int{line}, Typed: t.typed} }
 
 func (t *Table) describe(column int) string {
 	return fmt.Sprintf("column %d (%s)", column+1, t.Columns[column].Name)
@@ -169,54 +203,4 @@ func excerpts(names []string) string {
 		quoted = append(quoted, "...")
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// Lines counts lines of a file, and remembers the first few.
-type Lines struct {
-	Count int
-	first []int
-	typed bool // they are called rows
-}
-
-// How many of each a message shows.
-const linesShown, namesShown = 5, 30
-
-func (l *Lines) add(line int) {
-	if l.Count++; len(l.first) < linesShown {
-		l.first = append(l.first, line)
-	}
-}
-
-func (l *Lines) extend(later Lines) {
-	for _, line := range later.first {
-		l.add(line)
-	}
-	l.Count += later.Count - len(later.first)
-}
-
-// String gives "line 3" or "lines 3, 5, 8, 13, 21, ...".
-func (l Lines) String() string {
-	var words []string
-	for _, line := range l.first {
-		words = append(words, strconv.Itoa(line))
-	}
-	if l.Count > len(l.first) {
-		words = append(words, "...")
-	}
-	noun := "line"
-	if l.typed {
-		noun = "row"
-	}
-	if l.Count != 1 {
-		noun += "s"
-	}
-	return noun + " " + strings.Join(words, ", ")
-}
-
-// Count gives "1 row" or "2 rows".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

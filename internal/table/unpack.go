@@ -3,7 +3,6 @@ package table
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -20,7 +19,7 @@ const (
 )
 
 // checkUnpacked refuses a small file that would fill the memory.
-func checkUnpacked(packed int, unpacked float64) error {
+func checkUnpacked(packed int64, unpacked float64) error {
 	if unpacked > max(freeUnpacked, maxRatio*float64(packed)) {
 		return fmt.Errorf("the file unpacks to more than %d MiB and more than %d times its size, which is the limit; "+
 			"if it is a real table, save it with no compression", freeUnpacked>>20, maxRatio)
@@ -31,12 +30,12 @@ func checkUnpacked(packed int, unpacked float64) error {
 // A countingReader counts the bytes that pass through it.
 type countingReader struct {
 	io.Reader
-	count int
+	count int64
 }
 
 func (r *countingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	r.count += n
+	r.count += int64(n)
 	return n, err
 }
 
@@ -60,15 +59,15 @@ func (g *gzipReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := g.unpacked.Read(p)
-	if _, system := errors.AsType[*fs.PathError](err); err != nil && !system && !errors.Is(err, io.EOF) {
+	if err != nil && !isSystemError(err) && !errors.Is(err, io.EOF) {
 		err = damaged("gzip", err)
 	}
 	return n, err
 }
 
-// readArchive reads one of the formats that are zip files.
-func (t *Table) readArchive(file []byte, options Options) error {
-	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+// openArchive opens one of the formats that are zip files.
+func (f *file) openArchive(stored *io.SectionReader, options Options) error {
+	archive, err := zip.NewReader(stored, stored.Size())
 	if err != nil {
 		return damaged("zip", err)
 	}
@@ -76,11 +75,11 @@ func (t *Table) readArchive(file []byte, options Options) error {
 	for _, member := range archive.File {
 		size += float64(member.UncompressedSize64) // reading fails if it is more
 	}
-	if err := checkUnpacked(len(file), size); err != nil {
+	if err := checkUnpacked(stored.Size(), size); err != nil {
 		return err
 	}
 	has := func(suffix string) bool {
-		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, suffix) })
+		return slices.ContainsFunc(archive.File, func(member *zip.File) bool { return strings.HasSuffix(member.Name, suffix) })
 	}
 	switch workbook := has("workbook.xml"); {
 	case !workbook && !has(".npy"):
@@ -88,23 +87,35 @@ func (t *Table) readArchive(file []byte, options Options) error {
 	case workbook && options.Arrays != nil:
 		return errNoArrays
 	case workbook:
-		return t.readWorkbook(file, archive, options)
+		return f.openWorkbook(stored, archive, options)
 	case options.Sheet != "":
 		return errNoSheets
 	}
-	return t.readNpz(archive, options)
+	return f.openNpz(stored, archive, options)
 }
 
-// unzip returns a member of an archive, once it has passed its checksum.
-func unzip(member *zip.File) ([]byte, error) {
-	contents := bytes.NewBuffer(make([]byte, 0, member.UncompressedSize64+bytes.MinRead))
+// readMember hands a member of an archive to use, which must read to its end, where its checksum is tested.
+func readMember(member *zip.File, use func(io.Reader) error) error {
 	r, err := member.Open()
 	if err == nil {
 		defer r.Close()
-		_, err = contents.ReadFrom(r)
+		err = use(r)
 	}
-	if err != nil {
-		return nil, damaged("zip", fmt.Errorf("%s: %w", excerpt(member.Name), err))
+	if err != nil && !isSystemError(err) {
+		return damaged("zip", fmt.Errorf("%s: %w", excerpt(member.Name), err))
 	}
-	return contents.Bytes(), nil
+	return err
+}
+
+func unzip(member *zip.File) (contents []byte, err error) {
+	err = readMember(member, func(r io.Reader) error {
+		contents, err = io.ReadAll(r)
+		return err
+	})
+	return contents, err
+}
+
+func isSystemError(err error) bool {
+	_, system := errors.AsType[*fs.PathError](err)
+	return system
 }

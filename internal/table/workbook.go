@@ -2,10 +2,12 @@ package table
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,22 +20,22 @@ import (
 // A workbook is an open .xlsx file.
 type workbook struct {
 	*excelize.File
-	size     int
+	size     int64
 	hasDates bool
 	// doubtful says that some formula may never have been calculated.
 	doubtful bool
 }
 
-// readWorkbook writes a sheet out as text, a line for each row, and reads that.
+// openWorkbook writes a sheet out as text, a line for each row, and reads that.
 // So titles, headers, units and bad cells mean the same in both.
-func (t *Table) readWorkbook(file []byte, archive *zip.Reader, options Options) error {
-	w := workbook{size: len(file)}
+func (f *file) openWorkbook(stored *io.SectionReader, archive *zip.Reader, options Options) error {
+	t, w := &f.Table, workbook{size: stored.Size()}
 	err := w.inspect(archive)
 	if err != nil {
 		return err
 	}
-	const inMemory = 1 << 40 // readArchive has set the limit, and we want no temporary files
-	if w.File, err = excelize.OpenReader(bytes.NewReader(file), excelize.Options{UnzipSizeLimit: inMemory, UnzipXMLSizeLimit: inMemory}); err != nil {
+	const inMemory = 1 << 40 // openArchive has set the limit, and we want no temporary files
+	if w.File, err = excelize.OpenReader(stored, excelize.Options{UnzipSizeLimit: inMemory, UnzipXMLSizeLimit: inMemory}); err != nil {
 		return damaged("workbook", err)
 	}
 	defer w.Close()
@@ -54,7 +56,7 @@ func (t *Table) readWorkbook(file []byte, archive *zip.Reader, options Options) 
 		t.notef("skipped as remarks under the table: %v", foot)
 	}
 	options.separator = '\t'
-	return t.readText(bytes.NewReader(s.text()), options)
+	return f.openText(bufio.NewReader(bytes.NewReader(s.text())), nil, options)
 }
 
 var formulaWithoutValue = regexp.MustCompile(`</f>\s*(<v\s*/>|<v></v>|</c>)`)
