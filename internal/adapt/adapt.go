@@ -161,22 +161,3 @@ func bound(y linalg.Matrix, logarithm bool) float64 {
 	}
 	return 4 * max(1, -low, high)
 }
-
-func (j *job) searchAll() ([]model.Field, []finding) {
-	points, pointOf := mergeRepeats(j.rows)
-	fields, findings := make([]model.Field, len(j.outputs)), make([]finding, len(j.outputs))
-	grid := findGrid(points.X, j.views[0])
-	for k, scale := range j.outputs {
-		j.within(j.run, 0.9/float64(len(j.outputs)-k), func(run train.Run) {
-			s := newSearch(j, run, points.Output(k), k, grid)
-			best, gaps := s.best()
-			fields[k] = model.Field{Outputs: 1, Node: s.inUnits(best)}
-			findings[k] = finding{method: best.method, misses: make([]float64, len(pointOf)), gaps: gaps}
-			for i, point := range pointOf {
-				u, _ := scale.Apply(j.rows.Y.At(i, k))
-				findings[k].misses[i] = best.misses[point] + (u - s.usual.Y.At(point, 0))
-			}
-		})
-	}
-	return fields, findings
-}

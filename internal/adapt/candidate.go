@@ -1,9 +1,9 @@
 package adapt
 
 import (
-	"math"
 	"sync"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -22,23 +22,14 @@ type candidate struct {
 	tableShare float64
 }
 
-// add enters a model of one view's samples as a candidate.
-func (s *search) add(v view, fitted train.Fitted, tableShare float64, between func() [][]float64) candidate {
-	c := candidate{method: v.method(fitted.Method), node: v.node(fitted.Root), misses: v.misses(fitted.Misses.Col(0)), tableShare: tableShare}
-	c.between = sync.OnceValue(func() [][]float64 {
-		axes := between()
-		for _, misses := range axes {
-			v.misses(misses)
-		}
-		return axes
-	})
+// add enters a model of the view's samples as a candidate of its search.
+func (v view) add(method string, node model.Node, misses []float64, tableShare float64, between func() [][]float64) candidate {
+	s := v.of
+	c := candidate{method: v.method(method), node: v.node(node), misses: v.misses(misses), tableShare: tableShare}
+	c.between = sync.OnceValue(func() [][]float64 { return cloud.Map(between(), v.misses) })
 	c.onLevels = rms(s.points, c.misses)
 	s.candidates = append(s.candidates, c)
-	least := math.Inf(1)
-	for _, other := range s.candidates {
-		least = min(least, other.onLevels)
-	}
-	s.run.Report(train.Progress{Phase: "measuring errors", Error: least * s.errorUnit(s.output)})
+	s.run.Report(train.Progress{Phase: "measuring errors", Error: s.closest().onLevels * s.errorUnit(s.output)})
 	return c
 }
 

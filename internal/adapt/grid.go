@@ -52,8 +52,8 @@ func findGrid(x linalg.Matrix, scales []model.Scale) (grid []gridAxis) {
 
 // innerLevels groups the points by level, for each axis. The outer levels get no
 // group: to leave one out would test extrapolation.
-func (s *search) innerLevels() (groupings []bump.Grouping) {
-	for _, axis := range s.grid {
+func (b *batch) innerLevels() (groupings []bump.Grouping) {
+	for _, axis := range b.grid {
 		grouping := make(bump.Grouping, len(axis.levelOf))
 		for i, level := range axis.levelOf {
 			if grouping[i] = level - 1; level == len(axis.levels)-1 {
@@ -65,52 +65,47 @@ func (s *search) innerLevels() (groupings []bump.Grouping) {
 	return groupings
 }
 
-// A refit trains a candidate's kind of model again, on the samples that one fold keeps.
-type refit func(run train.Run, fold int, seen train.Samples) (model.Node, bool)
+// A refit trains a candidate's kind of model again, on the samples that one fold
+// keeps. It returns a node for each output, or none if it fails.
+type refit func(run train.Run, fold int, seen train.Samples) []model.Node
 
-// missesBetweenLevels returns, for each axis, the misses of refits at the levels
-// that they left out, and NaN at the other points. A learner whose misses at
-// single points already hold between many levels gives them as trusted.
-func (s *search) missesBetweenLevels(samples train.Samples, trusted []float64, again refit) [][]float64 {
-	if len(s.grid) == 0 {
-		return nil
+// missesBetweenLevels returns, for each view and axis, the misses of refits at the
+// levels that they left out, and NaN at the other points. A learner whose misses
+// at single points already hold between many levels gives them as trusted.
+func (b *batch) missesBetweenLevels(run train.Run, views []view, trusted [][]float64, again refit) [][][]float64 {
+	if len(b.grid) == 0 {
+		return make([][][]float64, len(views))
 	}
-	n := samples.X.Rows
-	between := make([][]float64, len(s.grid))
-	for a := range between {
-		between[a] = slices.Repeat([]float64{math.NaN()}, n)
-	}
-	folds := min(levelFolds, max(1, refitPoints/(n*len(s.grid)*(1+len(samples.Slopes)*samples.X.Cols))))
-	progress := s.run.Counter("checking between levels", folds*len(s.grid))
-	quiet, groupings := s.run, s.innerLevels()
-	quiet.Report = func(train.Progress) {}
-	s.run.Pool.For(folds*len(s.grid), func(task int) {
-		defer progress()
-		a := task / folds
-		if trusted != nil && !s.grid[a].few {
-			if task%folds == 0 {
-				copy(between[a], trusted)
+	return step(b, run, 1, func(run train.Run) [][][]float64 {
+		samples, between := samplesOf(views), make([][][]float64, len(views))
+		n, groupings := samples.X.Rows, b.innerLevels()
+		for k := range between {
+			between[k] = cloud.Map(b.grid, func(axis gridAxis) []float64 {
+				if trusted != nil && !axis.few {
+					return trusted[k]
+				}
+				return slices.Repeat([]float64{math.NaN()}, n)
+			})
+		}
+		folds := min(levelFolds, max(1, refitPoints/(n*len(b.grid)*(1+min(1, len(samples.Slopes))*samples.X.Cols))))
+		progress := run.Counter("checking between levels", folds*len(b.grid))
+		run.Report = func(train.Progress) {}
+		run.InLanes(folds*len(b.grid), func(task int) {
+			defer progress()
+			a := task / folds
+			isHeld := func(level int) bool { return level >= 0 && level%levelFolds == task%folds }
+			held, seen := cloud.Where(groupings[a], isHeld), cloud.Where(groupings[a], func(level int) bool { return !isHeld(level) })
+			if trusted != nil && !b.grid[a].few || len(held) == 0 {
+				return
 			}
-			return
-		}
-		var seen, held []int
-		for i, level := range groupings[a] {
-			if level >= 0 && level%levelFolds == task%folds {
-				held = append(held, i)
-			} else {
-				seen = append(seen, i)
+			for k, node := range again(run, task, samples.Pick(seen)) {
+				for i, predicted := range node.Values(nil, linalg.PickRows(samples.X, held), 1).Data {
+					between[k][a][held[i]] = samples.Y.At(held[i], k) - predicted
+				}
 			}
-		}
-		if len(held) == 0 {
-			return
-		}
-		if node, ok := again(quiet, task, samples.Pick(seen)); ok {
-			for k, predicted := range node.Values(nil, linalg.PickRows(samples.X, held), 1).Data {
-				between[a][held[k]] = samples.Y.At(held[k], 0) - predicted
-			}
-		}
+		})
+		return between
 	})
-	return between
 }
 
 // gaps returns the error that a candidate adds between the levels of each axis.

@@ -10,36 +10,103 @@ import (
 	"github.com/pounet/pounet/internal/train"
 )
 
-// patchesWithoutIdle fits patches in the inputs that matter, and lists those.
-// An input with a weak effect shows only once the strong ones are explained, so
-// what each fit leaves is searched for more.
-func patchesWithoutIdle(run train.Run, s train.Samples, settings patch.Settings) (fitted train.Fitted, inputs []int, settled bool) {
-	inputs = cloud.Count(s.X.Cols)
-	if s.X.Cols > 1 && settings.Parts == 0 && settings.Degree == nil {
-		if active := patch.ActiveInputs(run, s, settings.Goal); len(active) > 0 {
-			inputs = active
-		}
-	}
-	fitted, settled = patchesOn(run, s, inputs, settings)
-	for len(inputs) < s.X.Cols && rms(s, fitted.Misses.Data) > settings.Goal && run.Context.Err() == nil {
-		left := train.Samples{X: s.X, Y: fitted.Misses, Weights: s.Weights}
-		more := slices.Compact(slices.Sorted(slices.Values(append(patch.ActiveInputs(run, left, settings.Goal), inputs...))))
-		if len(more) > len(inputs) {
-			if wider, done := patchesOn(run, s, more, settings); rms(s, wider.Misses.Data) < rms(s, left.Y.Data) {
-				fitted, inputs, settled = wider, more, done
-				continue
-			}
-		}
-		// What looks like noise in these inputs may be a pattern in the others.
-		return fitted, inputs, settled && cloud.Typical(left.Y.Data) <= 1000*settings.Goal
-	}
-	return fitted, inputs, settled
+// A narrowTree is patches in some of the inputs.
+type narrowTree struct {
+	patch.Tree
+	Inputs []int
 }
 
-// patchesOn fits patches in some of the inputs.
-func patchesOn(run train.Run, s train.Samples, inputs []int, settings patch.Settings) (train.Fitted, bool) {
+// patchesWithoutIdle fits each output's patches in the inputs that matter to it.
+// An input with a weak effect shows only once the strong ones are explained, so
+// what each fit leaves is searched for more.
+func patchesWithoutIdle(run train.Run, s train.Samples, aims []patch.Aim, settings patch.Settings) []narrowTree {
+	inputs := make([][]int, len(aims))
+	if s.X.Cols > 1 && settings.Parts == 0 && settings.Degree == nil {
+		inputs = patch.ActiveInputs(run, s, aims)
+	}
+	for k := range inputs {
+		if len(inputs[k]) == 0 {
+			inputs[k] = cloud.Count(s.X.Cols)
+		}
+	}
+	trees := patchesOn(run, s, shareInputs(inputs, settings.Together), aims, settings)
+	for open := cloud.Count(len(trees)); run.Context.Err() == nil; {
+		isDone := func(k int) bool { return len(trees[k].Inputs) == s.X.Cols || rms(s, trees[k].Misses) <= aims[k].Goal }
+		if !slices.ContainsFunc(open, func(k int) bool { return !isDone(k) }) {
+			break
+		}
+		if !settings.Together {
+			open = slices.DeleteFunc(open, isDone)
+		}
+		widened := widen(run, s, trees, open, aims, settings)
+		for _, k := range open {
+			// What looks like noise in these inputs may be a pattern in the others.
+			if !slices.Contains(widened, k) && !isDone(k) && cloud.Typical(trees[k].Misses) > 1000*aims[k].Goal {
+				trees[k].Settled = false
+			}
+		}
+		open = widened
+	}
+	return trees
+}
+
+// widen refits the open outputs whose misses depend on further inputs, and lists those that gain by it.
+func widen(run train.Run, s train.Samples, trees []narrowTree, open []int, aims []patch.Aim, settings patch.Settings) (widened []int) {
+	left := gather(cloud.Map(open, func(k int) train.Samples {
+		return train.Samples{X: s.X, Y: linalg.View(s.X.Rows, 1, trees[k].Misses), Weights: s.Weights}
+	}))
+	inputs := patch.ActiveInputs(run, left, cloud.Choose(aims, open))
+	for i, k := range open {
+		inputs[i] = union(inputs[i], trees[k].Inputs)
+	}
+	inputs = shareInputs(inputs, settings.Together)
+	more := slices.DeleteFunc(cloud.Count(len(open)), func(i int) bool { return len(inputs[i]) == len(trees[open[i]].Inputs) })
+	if len(more) == 0 {
+		return nil
+	}
+	open = cloud.Choose(open, more)
+	for i, wider := range patchesOn(run, s.Outputs(open), cloud.Choose(inputs, more), cloud.Choose(aims, open), settings) {
+		if k := open[i]; settings.Together || rms(s, wider.Misses) < rms(s, trees[k].Misses) {
+			trees[k], widened = wider, append(widened, k)
+		}
+	}
+	return widened
+}
+
+func union(lists ...[]int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// shareInputs gives outputs the inputs of all, so that they can be fitted at
+// once. Unless forced, it spares those of a few, whose cells pay for each idle one.
+func shareInputs(inputs [][]int, forced bool) [][]int {
+	const few = 3
+	sharing := cloud.Where(inputs, func(own []int) bool { return forced || len(own) > few })
+	all := union(cloud.Choose(inputs, sharing)...)
+	for _, k := range sharing {
+		inputs[k] = all
+	}
+	return inputs
+}
+
+// patchesOn fits each output's patches in its own inputs, those with the same ones at once.
+func patchesOn(run train.Run, s train.Samples, inputs [][]int, aims []patch.Aim, settings patch.Settings) []narrowTree {
+	trees := make([]narrowTree, len(aims))
+	for first, own := range inputs {
+		if trees[first].Inputs == nil {
+			outputs := cloud.Where(inputs, func(other []int) bool { return slices.Equal(own, other) })
+			for i, tree := range patchesIn(run, s.Outputs(outputs), own, cloud.Choose(aims, outputs), settings) {
+				trees[outputs[i]] = narrowTree{tree, own}
+			}
+		}
+	}
+	return trees
+}
+
+// patchesIn fits patches in some of the inputs.
+func patchesIn(run train.Run, s train.Samples, inputs []int, aims []patch.Aim, settings patch.Settings) []patch.Tree {
 	if len(inputs) == s.X.Cols {
-		return patch.Fit(run, s, settings)
+		return patch.Fit(run, s, aims, settings)
 	}
 	// In fewer inputs the points have other neighbours, and some may coincide.
 	narrow := train.Samples{X: cloud.PickColumns(s.X, inputs), Y: s.Y, Weights: s.Weights}
@@ -48,11 +115,13 @@ func patchesOn(run train.Run, s train.Samples, inputs []int, settings patch.Sett
 	}
 	order := cloud.Order(narrow.X)
 	points, pointOf := mergeRepeats(narrow.Pick(order))
-	fitted, settled := patch.Fit(run, points, settings)
-	misses := linalg.New(s.X.Rows, 1)
-	for k, i := range order {
-		misses.Data[i] = fitted.Misses.At(pointOf[k], 0) + (s.Y.At(i, 0) - points.Y.At(pointOf[k], 0))
+	trees := patch.Fit(run, points, aims, settings)
+	for output, tree := range trees {
+		misses := make([]float64, s.X.Rows)
+		for k, i := range order {
+			misses[i] = tree.Misses[pointOf[k]] + (s.Y.At(i, output) - points.Y.At(pointOf[k], output))
+		}
+		trees[output].Root, trees[output].Misses = model.Node{Mapped: &model.Mapped{Uses: inputs, Inner: tree.Root}}, misses
 	}
-	fitted.Root, fitted.Misses = model.Node{Mapped: &model.Mapped{Uses: inputs, Inner: fitted.Root}}, misses
-	return fitted, settled
+	return trees
 }

@@ -3,6 +3,8 @@ package adapt
 import (
 	"slices"
 
+	"github.com/pounet/pounet/internal/adapt/bump"
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -20,16 +22,13 @@ const (
 	// margin leaves room between the estimated error and the tolerance, as the
 	// first fit to pass is a slightly lucky one.
 	margin = 0.7
-	// retryRange is how far under their goal patches may aim, to meet a tolerance.
-	retryRange = 5
 )
 
 // A search finds the model of one output.
 type search struct {
-	*job
+	*batch
 	run    train.Run
 	output int
-	grid   []gridAxis
 	// points are the distinct ones in the user's units, and usual is their likeliest view.
 	points train.Samples
 	usual  view
@@ -38,65 +37,34 @@ type search struct {
 	// goal is the scaled error at which to stop.
 	goal       float64
 	candidates []candidate
-	// bumps is that candidate, if there is one.
-	bumps *candidate
+	// bumps is that candidate, if there is one, and design is its own.
+	bumps  *candidate
+	design bump.Design
+	// kept is the model that ends the search, and keptGaps its errors between levels.
+	kept     *candidate
+	keptGaps []model.Gap
 }
 
-func newSearch(j *job, run train.Run, points train.Samples, output int, grid []gridAxis) *search {
-	s := &search{job: j, run: run, output: output, grid: grid, points: points}
-	s.goal = max(margin*j.Tolerance/j.errorUnit(output), 5*roundOff(j.outputs[output]))
-	s.usual = s.view(j.views[0])
-	s.smoothest = s.usual
-	return s
+func newSearch(b *batch, points train.Samples, output int) *search {
+	goal := max(margin*b.Tolerance/b.errorUnit(output), 5*roundOff(b.outputs[output]))
+	return &search{batch: b, run: b.run, output: output, points: points, goal: goal}
 }
 
-// best runs the learners, and returns the model to keep and its errors between levels.
-func (s *search) best() (candidate, []model.Gap) {
-	for v := range s.patchViews {
-		if c, settled := s.growPatches(v); s.Parts > 0 || s.Degree != nil || settled {
-			return c, s.gaps(c)
-		}
+func (s *search) keep(c candidate, gaps []model.Gap) { s.kept, s.keptGaps = &c, gaps }
+
+// finding returns what is known of the kept model's errors at the rows, given each row's point.
+func (s *search) finding(pointOf []int) finding {
+	misses, values, means := cloud.Choose(s.kept.misses, pointOf), s.rows.Y.Col(s.output), s.usual.Y.Col(0)
+	for i := 0; i < len(values) && len(means) < len(values); i++ {
+		u, _ := s.outputs[s.output].Apply(values[i])
+		misses[i] += u - means[pointOf[i]]
 	}
-	x := s.points.X
-	if !s.Sampled && x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs && s.wantsBetterThan(bumpsAbove) {
-		s.tryBumps()
-	}
-	if !s.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) {
-		s.tryMixture()
-	}
-	if s.Sampled {
-		return s.forRefitting()
-	}
-	return s.choose()
+	return finding{method: s.kept.method, misses: misses, gaps: s.keptGaps}
 }
 
-// growPatches adds patches as a candidate, and says whether that ends the search.
-func (s *search) growPatches(v view) (c candidate, settled bool) {
-	c, settled = s.tryPatches(v, s.goal)
-	if s.Tolerance == 0 {
-		return c, settled && withGaps(0, s.gaps(c)) <= max(s.goal, bumpsAbove)
-	}
-	// Patches stop at their goal, but the claim adds caution and the gaps to that.
-	for goal := s.goal; goal > s.goal/retryRange && c.onLevels <= goal && s.wantsBetterThan(0); {
-		goal /= 3
-		c, _ = s.tryPatches(v, goal)
-	}
-	return c, s.meets(c, s.goal/margin)
-}
-
-// patchViews yields the views in which patches are worth growing, likeliest first.
-func (s *search) patchViews(yield func(view) bool) {
-	if !yield(s.usual) {
-		return
-	}
-	for _, scales := range s.views[1:] {
-		if s.run.Context.Err() != nil || !yield(s.view(scales)) {
-			return
-		}
-	}
-	if v, promising := s.powerLawView(); promising {
-		yield(v)
-	}
+// closest returns the candidate that misses single points least.
+func (s *search) closest() candidate {
+	return cloud.Greatest(s.candidates, func(c candidate) float64 { return -c.onLevels })
 }
 
 func (s *search) wantsBetterThan(level float64) bool {
@@ -106,6 +74,9 @@ func (s *search) wantsBetterThan(level float64) bool {
 
 // choose returns the smallest candidate that meets the tolerance, or else the best mean of them.
 func (s *search) choose() (candidate, []model.Gap) {
+	if s.Sampled {
+		return s.forRefitting()
+	}
 	if s.Tolerance > 0 {
 		bySize := slices.SortedStableFunc(slices.Values(s.candidates), func(a, b candidate) int { return a.node.Size() - b.node.Size() })
 		for _, c := range bySize {

@@ -46,6 +46,20 @@ func Choose[T any](values []T, indices []int) []T {
 	return chosen
 }
 
+// Map returns what a function makes of each value.
+func Map[T, U any](values []T, f func(T) U) []U {
+	mapped := make([]U, len(values))
+	for i, v := range values {
+		mapped[i] = f(v)
+	}
+	return mapped
+}
+
+// Greatest returns the first of some values whose merit is greatest.
+func Greatest[T any](values []T, merit func(T) float64) T {
+	return slices.MaxFunc(values, func(a, b T) int { return cmp.Compare(merit(a), merit(b)) })
+}
+
 // PickColumns returns a copy of some columns.
 func PickColumns(m linalg.Matrix, columns []int) linalg.Matrix {
 	picked := linalg.New(m.Rows, len(columns))

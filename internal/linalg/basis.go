@@ -30,6 +30,13 @@ const safeShare = 0.2
 // Reset empties the basis, for columns of the given length.
 func (b *Basis) Reset(rows int) { b.rows, b.q, b.r = rows, b.q[:0], b.r[:0] }
 
+// Reserve makes room for so many more columns, so that adding them copies none.
+func (b *Basis) Reserve(columns int) {
+	if need := len(b.q) + columns*b.rows; need > cap(b.q) {
+		b.q = append(make([]float64, 0, need), b.q...)
+	}
+}
+
 // Q returns a view of the orthonormal columns.
 func (b *Basis) Q() Matrix { return View(b.rows, len(b.r), b.q) }
 
@@ -64,6 +71,9 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 		product := New(len(again), t.Cols)
 		Gemm(nil, Plain, Plain, 1, t2, t, 0, product)
 		kept, t = again, product
+	}
+	if len(b.q)+len(kept)*b.rows > cap(b.q) {
+		b.Reserve(len(kept) + len(b.r))
 	}
 	for i, j := range kept {
 		b.q = append(b.q, block.Col(i)...)

@@ -53,6 +53,25 @@ func (s Samples) Output(j int) Samples {
 	return s
 }
 
+// Outputs returns the samples of the listed outputs, which ascend. It copies
+// their values only if they are not consecutive.
+func (s Samples) Outputs(outputs []int) Samples {
+	picked, first := Samples{X: s.X, Weights: s.Weights}, outputs[0]
+	consecutive := outputs[len(outputs)-1] < first+len(outputs)
+	if picked.Y = s.Y.Columns(first, first+len(outputs)); !consecutive {
+		picked.Y = linalg.New(s.Y.Rows, len(outputs))
+	}
+	for k, output := range outputs {
+		if !consecutive {
+			copy(picked.Y.Col(k), s.Y.Col(output))
+		}
+		if s.Slopes != nil {
+			picked.Slopes = append(picked.Slopes, s.Slopes[output])
+		}
+	}
+	return picked
+}
+
 // A Run is what every trainer needs beside its samples and settings.
 type Run struct {
 	// Context ends training early; the trainer then returns its best so far.
@@ -63,6 +82,8 @@ type Run struct {
 	Report func(Progress)
 	// Book keeps finished steps for a later run to resume from. It may be nil.
 	Book *checkpoint.Book
+	// Room bounds the working memory. It may be nil.
+	Room *Room
 }
 
 // Counter returns a function that reports one more of a phase's steps as done.

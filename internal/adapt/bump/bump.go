@@ -9,6 +9,8 @@
 package bump
 
 import (
+	"math"
+
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
@@ -21,61 +23,72 @@ const cellCentres = 3600
 // A Grouping gives each point the number of its group, or -1 for none.
 type Grouping []int
 
-// Fit solves for the bumps' constants. The first column of its misses is for
-// points left out one at a time. Each grouping adds a column, for whole groups
-// left out. It returns false if the run ended first, or a system was singular.
-func (d Design) Fit(run train.Run, s train.Samples, groupings []Grouping) (train.Fitted, bool) {
+// Fit solves for each output's constants, with one factorisation for all. The
+// first column of an output's misses is for points left out one at a time. Each
+// grouping adds a column, for whole groups left out. It returns nothing if the
+// run ended first, or a system was singular.
+func (d Design) Fit(run train.Run, s train.Samples, groupings []Grouping) (fits []train.Fitted) {
 	if run.Context.Err() != nil {
-		return train.Fitted{}, false
+		return nil
 	}
-	if countCentres(s) > cellCentres {
+	if countCentres(s) > mostCentres(run, cellCentres, 1) {
 		return d.fitHalves(run, s, groupings)
 	}
 	system := newSystem(s)
-	if !system.solve(run.Pool, d.parameters) || run.Context.Err() != nil {
-		return train.Fitted{}, false
+	if !system.solve(run.Pool, d.Parameters) || run.Context.Err() != nil {
+		return nil
 	}
 	system.invert(run.Pool)
-	misses := linalg.New(s.X.Rows, 1+len(groupings))
+	for output := range s.Y.Cols {
+		fits = append(fits, train.Fitted{Root: d.node(system, output), Misses: linalg.New(s.X.Rows, 1+len(groupings)), Method: method})
+	}
 	groupings = append([]Grouping{cloud.Count(s.X.Rows)}, groupings...)
-	run.Pool.For(len(groupings), func(k int) { system.leaveOut(misses.Col(k), groupings[k]) })
-	return train.Fitted{Root: d.node(system), Misses: misses, Method: method}, true
+	run.Pool.For(len(groupings), func(k int) {
+		system.leaveOut(cloud.Map(fits, func(f train.Fitted) []float64 { return f.Misses.Col(k) }), groupings[k])
+	})
+	return fits
 }
 
 const method = "learned bumps"
 
-func (d Design) node(s *system) model.Node {
-	bumps := &model.Bumps{Heights: s.heights}
+// mostCentres returns how many of the centres wanted each of some systems may have, in one lane of memory.
+func mostCentres(run train.Run, wanted, systems int) int {
+	const squares, fewest = 4, 100 // three matrices, and what leaving groups out takes
+	return max(fewest, int(min(float64(wanted), math.Sqrt(float64(run.Room.Lane()/systems/squares)))))
+}
+
+func (d Design) node(s *system, output int) model.Node {
+	bumps := &model.Bumps{Heights: s.heights.Col(output)}
 	mapped := &model.Mapped{Inner: model.Node{Bumps: bumps}}
 	for j := range s.centres.Cols {
-		axis := d.parameters.axis(j)
+		axis := d.Parameters.axis(j)
 		mapped.Inputs, bumps.Shapes = append(mapped.Inputs, axis.warp()), append(bumps.Shapes, axis.shape())
 		bumps.Centres = append(bumps.Centres, s.warped.Col(j))
 	}
 	return model.Node{Mapped: mapped}
 }
 
-func (d Design) fitHalves(run train.Run, s train.Samples, groupings []Grouping) (train.Fitted, bool) {
-	cut, ok := cloud.Halve(s.X, d.parameters.relevance(s.X.Cols), 0.2)
+func (d Design) fitHalves(run train.Run, s train.Samples, groupings []Grouping) (fits []train.Fitted) {
+	cut, ok := cloud.Halve(s.X, d.Parameters.relevance(s.X.Cols), 0.2)
 	if !ok {
 		// Inputs of two or three levels leave no room for a ramp, but a slant across them all does.
 		if cut, ok = cloud.CutAlong(s.X, cloud.Slant(s.X.Cols), 0.5, 0.2); !ok {
-			return train.Fitted{}, false
+			return nil
 		}
 	}
-	var sides [2]train.Fitted
+	var sides [2][]train.Fitted
 	for k, side := range cut.Sides {
-		var own []Grouping
-		for _, grouping := range groupings {
-			own = append(own, cloud.Choose(grouping, side.Points))
-		}
-		if sides[k], ok = d.Fit(run, s.Pick(side.Points), own); !ok {
-			return train.Fitted{}, false
+		own := cloud.Map(groupings, func(grouping Grouping) Grouping { return cloud.Choose(grouping, side.Points) })
+		if sides[k] = d.Fit(run, s.Pick(side.Points), own); sides[k] == nil {
+			return nil
 		}
 	}
-	misses := linalg.New(s.X.Rows, 1+len(groupings))
-	for k := range misses.Cols {
-		copy(misses.Col(k), cut.Mix(s.X.Rows, sides[0].Misses.Col(k), sides[1].Misses.Col(k)))
+	for output, first := range sides[0] {
+		second, misses := sides[1][output], linalg.New(s.X.Rows, 1+len(groupings))
+		for k := range misses.Cols {
+			copy(misses.Col(k), cut.Mix(s.X.Rows, first.Misses.Col(k), second.Misses.Col(k)))
+		}
+		fits = append(fits, train.Fitted{Root: cut.Join(first.Root, second.Root), Misses: misses, Method: method})
 	}
-	return train.Fitted{Root: cut.Join(sides[0].Root, sides[1].Root), Misses: misses, Method: method}, true
+	return fits
 }

@@ -54,11 +54,11 @@ func TestGradientIsThatOfTheEvidence(t *testing.T) {
 
 func TestMissesAreThoseOfRefits(t *testing.T) {
 	s := sine(1, 40)
-	design, thirds := Learn(quiet(t), s, Design{}, ""), make(Grouping, 40)
+	design, thirds := Learn(quiet(t), s, Design{}, "").Design, make(Grouping, 40)
 	for i := range thirds {
 		thirds[i] = i%4 - 1
 	}
-	fitted, _ := design.Fit(quiet(t), s, []Grouping{thirds})
+	fitted := design.Fit(quiet(t), s, []Grouping{thirds})[0]
 	for column, grouping := range []Grouping{cloud.Count(40), thirds} {
 		for i, group := range grouping {
 			got := fitted.Misses.At(i, column)
@@ -68,7 +68,7 @@ func TestMissesAreThoseOfRefits(t *testing.T) {
 				}
 				continue
 			}
-			refit, _ := design.Fit(quiet(t), s.Pick(cloud.Where(grouping, func(other int) bool { return other != group })), nil)
+			refit := design.Fit(quiet(t), s.Pick(cloud.Where(grouping, func(other int) bool { return other != group })), nil)[0]
 			if want := s.Y.At(i, 0) - refit.Root.Values(nil, linalg.PickRows(s.X, []int{i}), 1).At(0, 0); !(math.Abs(got-want) < 1e-5) {
 				t.Errorf("in column %d, point %d misses by %g, and a refit by %g", column, i, got, want)
 			}
@@ -85,8 +85,8 @@ func TestTheCornersOfABoxCanBeHalved(t *testing.T) {
 		}
 		s.Y.Set(i, 0, s.X.At(i, 0))
 	}
-	fitted, ok := Design{start(s)}.Fit(quiet(t), s, nil)
-	if !ok || cloud.Typical(fitted.Misses.Data) > 0.2 {
+	fits := Design{start(s)}.Fit(quiet(t), s, nil)
+	if fits == nil || cloud.Typical(fits[0].Misses.Data) > 0.2 {
 		t.Errorf("the fit failed, or its misses are large")
 	}
 }

@@ -27,8 +27,16 @@ import (
 type evidence struct {
 	pool   *parallel.Pool
 	blocks []*system
-	// count is n and energy is E, at the parameters last given to cost.
-	count, energy float64
+	// output is the one whose evidence it is.
+	output int
+}
+
+// totals returns n and E, at the parameters last given to cost.
+func (e *evidence) totals() (count, energy float64) {
+	for _, s := range e.blocks {
+		count, energy = count+float64(s.values.Rows), energy+s.energy(e.output)
+	}
+	return count, energy + 1e-300
 }
 
 // cost returns the cost with the prior's, or infinity if a block is singular.
@@ -39,23 +47,24 @@ func (e *evidence) cost(p parameters) float64 {
 		return math.Inf(1)
 	}
 	cost := kernel.Dot(p, p) / (2 * priorVariance)
-	e.count, e.energy = 0, 1e-300
 	for _, s := range e.blocks {
-		e.count, e.energy, cost = e.count+float64(len(s.values)), e.energy+kernel.Dot(s.values, s.heights), cost+s.logDet/2
+		cost += s.logDet / 2
 	}
-	return cost + e.count/2*math.Log(e.energy/e.count)
+	count, energy := e.totals()
+	return cost + count/2*math.Log(energy/count)
 }
 
 // derivatives returns those of the cost, which must have been found at p last.
 func (e *evidence) derivatives(p parameters) (gradient []float64, curvature linalg.Matrix) {
 	traces, moves := make([][]float64, len(e.blocks)), make([]linalg.Matrix, len(e.blocks))
-	e.pool.For(len(e.blocks), func(k int) { traces[k], moves[k] = e.blocks[k].differentiate(e.pool, p) })
+	e.pool.For(len(e.blocks), func(k int) { traces[k], moves[k] = e.blocks[k].differentiate(e.pool, p, e.output) })
 
-	variance, pulls := e.energy/e.count, make([]float64, len(p))
+	count, energy := e.totals()
+	variance, pulls := energy/count, make([]float64, len(p))
 	gradient, curvature = make([]float64, len(p)), linalg.New(len(p), len(p))
 	for k, s := range e.blocks {
 		kernel.Axpy(gradient, 0.5, traces[k])
-		linalg.Gemv(linalg.Transposed, 1, moves[k], s.heights, 1, pulls)
+		linalg.Gemv(linalg.Transposed, 1, moves[k], s.heights.Col(e.output), 1, pulls)
 		solved := moves[k].Clone()
 		s.factor.Solve(e.pool, solved)
 		linalg.Gemm(e.pool, linalg.Transposed, linalg.Plain, 0.5/variance, moves[k], solved, 1, curvature)
@@ -63,16 +72,16 @@ func (e *evidence) derivatives(p parameters) (gradient []float64, curvature lina
 	kernel.Axpy(gradient, -0.5/variance, pulls)
 	kernel.Axpy(gradient, 1.0/priorVariance, p)
 	for k, pull := range pulls {
-		kernel.Axpy(curvature.Col(k), -0.5/variance*pull/e.energy, pulls)
+		kernel.Axpy(curvature.Col(k), -0.5/variance*pull/energy, pulls)
 		curvature.Col(k)[k] += 1.0 / priorVariance
 	}
 	return gradient, curvature
 }
 
 // differentiate returns trace(A⁻¹·∂A/∂p) for each parameter, and the columns u_p.
-func (s *system) differentiate(pool *parallel.Pool, p parameters) (traces []float64, moves linalg.Matrix) {
+func (s *system) differentiate(pool *parallel.Pool, p parameters, output int) (traces []float64, moves linalg.Matrix) {
 	s.invert(pool)
-	shapes, drift, n := p.shapes(s.centres.Cols), s.warpDrift(p), len(s.values)
+	shapes, drift, heights, n := p.shapes(s.centres.Cols), s.warpDrift(p), s.heights.Col(output), s.values.Rows
 	// Each stripe sums into its own: the moves, and under them a row of traces.
 	var sums [stripes]linalg.Matrix
 	for k := range sums {
@@ -87,8 +96,8 @@ func (s *system) differentiate(pool *parallel.Pool, p parameters) (traces []floa
 			shapeChanges(b, changes, &shapes[j], bumps, offset, moved)
 			for k := range changes.Cols {
 				change, sum := changes.Col(k), sums[stripe].Col(1+j*axisSize+k)
-				kernel.Axpy(sum[i:n], s.heights[i], change)
-				sum[i] += kernel.Dot(change, s.heights[i:])
+				kernel.Axpy(sum[i:n], heights[i], change)
+				sum[i] += kernel.Dot(change, heights[i:])
 				sum[n] += 2 * kernel.Dot(change, s.inverse.Col(i)[i:])
 			}
 		}
@@ -99,9 +108,9 @@ func (s *system) differentiate(pool *parallel.Pool, p parameters) (traces []floa
 	}
 	s.eachRidge(p, func(row, column, parameter int, ridge float64) {
 		sum, change := total.Col(parameter), 2*ridge
-		sum[row] += change * s.heights[column]
+		sum[row] += change * heights[column]
 		if row != column {
-			sum[column] += change * s.heights[row]
+			sum[column] += change * heights[row]
 			change *= 2
 		}
 		sum[n] += change * s.inverse.At(row, column)

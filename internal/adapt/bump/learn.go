@@ -24,32 +24,57 @@ const (
 	longestStep = 2
 	// leastGain is the gain in the logarithm of the evidence, for each centre, that is worth a step.
 	leastGain = 1e-3
+	// ownGain is that which a step must promise, for an output to get a design of its own.
+	// It is about twice the share of the error that the step would remove.
+	ownGain = 0.05
 )
 
 // A Design is the learned shapes, warps and ridge, which can be fitted to any samples.
-type Design struct{ parameters parameters }
+type Design struct{ Parameters parameters }
 
-// Learn finds the design for one output by damped Newton steps, starting from
-// another design if one is given. The points must be distinct and in the order
-// of [cloud.Order].
-func Learn(run train.Run, s train.Samples, from Design, phase string) Design {
-	e := evidence{pool: run.Pool, blocks: trainingBlocks(s)}
-	p := from.parameters
+// A Lesson is a design for the first of some outputs, and a list of all that it suits.
+type Lesson struct {
+	Design Design
+	Suits  []int
+}
+
+// Learn finds a design for the first output, starting from another if one is
+// given. The points must be distinct and in the order of [cloud.Order].
+func Learn(run train.Run, s train.Samples, from Design, phase string) Lesson {
+	e := &evidence{pool: run.Pool, blocks: trainingBlocks(run, s)}
+	lesson := Lesson{Design{e.maximise(run, from.Parameters, start(s), phase)}, []int{0}}
+	if s.Y.Cols == 1 || math.IsInf(e.cost(lesson.Design.Parameters), 1) {
+		return lesson
+	}
+	// Asking costs a step each time, so it ends once most answers are no.
+	for e.output = 1; e.output < min(s.Y.Cols, 3*len(lesson.Suits)+1) && run.Context.Err() == nil; e.output++ {
+		gradient, curvature := e.derivatives(lesson.Design.Parameters)
+		count, _ := e.totals()
+		if _, promise := newtonStep(lesson.Design.Parameters, gradient, curvature, 0); promise < ownGain*count {
+			lesson.Suits = append(lesson.Suits, e.output)
+		}
+	}
+	return lesson
+}
+
+// maximise takes damped Newton steps from p or, if that is nil or singular, from the fallback.
+func (e *evidence) maximise(run train.Run, p, fallback parameters, phase string) parameters {
 	cost := math.Inf(1)
 	if p != nil {
 		cost = e.cost(p)
 	}
 	if math.IsInf(cost, 1) {
-		p = start(s)
+		p = fallback
 		cost = e.cost(p)
 	}
 	progress, damping := run.Counter(phase, mostSteps), 0.0
 	for step := 0; step < mostSteps && !math.IsInf(cost, 1) && run.Context.Err() == nil; step++ {
 		gradient, curvature := e.derivatives(p)
 		before := cost
+		count, _ := e.totals()
 		for range 4 {
 			trial, promise := newtonStep(p, gradient, curvature, damping)
-			if promise < leastGain*e.count || run.Context.Err() != nil {
+			if promise < leastGain*count || run.Context.Err() != nil {
 				break
 			}
 			if now := e.cost(trial); now < cost {
@@ -58,11 +83,11 @@ func Learn(run train.Run, s train.Samples, from Design, phase string) Design {
 			}
 			damping = max(4*damping, promise/8)
 		}
-		if progress(); before-cost < leastGain*e.count {
+		if progress(); before-cost < leastGain*count {
 			break
 		}
 	}
-	return Design{p}
+	return p
 }
 
 // newtonStep returns where a damped step leads, and the fall in cost that its
@@ -96,14 +121,14 @@ func newtonStep(p parameters, gradient []float64, curvature linalg.Matrix, dampi
 
 // trainingBlocks returns all the points, or a few blocks of them: cells of
 // neighbours, and by turns even samples that see the long range too.
-func trainingBlocks(s train.Samples) []*system {
+func trainingBlocks(run train.Run, s train.Samples) []*system {
 	n, centres := s.X.Rows, countCentres(s)
-	if centres <= wholeCentres {
+	if centres <= mostCentres(run, wholeCentres, 1) {
 		return []*system{newSystem(s)}
 	}
 	// Halving keeps each block a cell of the k-d order.
 	count := 2
-	for 2*count <= n && centres > blockCentres*count {
+	for 2*count <= n && centres > mostCentres(run, blockCentres, mostBlocks)*count {
 		count *= 2
 	}
 	blocks := make([]*system, min(count, mostBlocks))

@@ -20,17 +20,18 @@ import (
 // value follows from the slope. It shares that point's noise, and adds its own.
 type system struct {
 	centres linalg.Matrix
-	values  []float64
-	along   []int // the input that each centre steps along, or -1
+	values  linalg.Matrix // a column for each output
+	along   []int         // the input that each centre steps along, or -1
 	points  []point
 
-	warped  linalg.Matrix
-	bumps   linalg.Matrix // K, on and below the diagonal
-	factors linalg.Matrix // the storage of factor
-	factor  linalg.Cholesky
-	inverse linalg.Matrix // of K + R, after invert
-	heights []float64
-	logDet  float64
+	warped   linalg.Matrix
+	bumps    linalg.Matrix // K, on and below the diagonal
+	factors  linalg.Matrix // the storage of factor
+	factor   linalg.Cholesky
+	inverse  linalg.Matrix // of K + R, after invert
+	inverted bool
+	heights  linalg.Matrix
+	logDet   float64
 }
 
 // A point owns the centres from first up to end.
@@ -50,8 +51,8 @@ const (
 // countCentres returns the number of values and known slopes.
 func countCentres(s train.Samples) int {
 	count := s.X.Rows
-	for _, slopes := range s.Slopes {
-		for _, slope := range slopes.Data {
+	if s.Slopes != nil {
+		for _, slope := range s.Slopes[0].Data {
 			if !math.IsNaN(slope) {
 				count++
 			}
@@ -60,23 +61,27 @@ func countCentres(s train.Samples) int {
 	return count
 }
 
+// newSystem returns the system of some outputs, whose slopes are known at the same places.
 func newSystem(s train.Samples) *system {
 	sys := new(system)
 	var owners []int
-	for i, y := range s.Y.Col(0) {
+	for i := range s.X.Rows {
 		first := len(owners)
-		owners, sys.values, sys.along = append(owners, i), append(sys.values, y), append(sys.along, -1)
-		for j := range len(s.Slopes) * s.X.Cols {
-			if slope := s.Slopes[0].At(i, j); !math.IsNaN(slope) {
-				owners, sys.values, sys.along = append(owners, i), append(sys.values, y+slopeStep*slope), append(sys.along, j)
+		owners, sys.along = append(owners, i), append(sys.along, -1)
+		for j := 0; j < s.X.Cols && s.Slopes != nil; j++ {
+			if !math.IsNaN(s.Slopes[0].At(i, j)) {
+				owners, sys.along = append(owners, i), append(sys.along, j)
 			}
 		}
 		sys.points = append(sys.points, point{first, len(owners), 1 / s.Weight(i)})
 	}
-	sys.centres = linalg.PickRows(s.X, owners)
+	sys.centres, sys.values = linalg.PickRows(s.X, owners), linalg.PickRows(s.Y, owners)
 	for i, j := range sys.along {
 		if j >= 0 {
 			sys.centres.Col(j)[i] += slopeStep
+			for output, slopes := range s.Slopes {
+				sys.values.Col(output)[i] += slopeStep * slopes.At(owners[i], j)
+			}
 		}
 	}
 	n := len(owners)
@@ -91,8 +96,8 @@ func (s *system) eachColumn(pool *parallel.Pool, visit func(b jet.Batch, stripe,
 	pool.For(stripes, func(stripe int) {
 		arena := arenas.Get().(*jet.Arena)
 		defer arenas.Put(arena)
-		for i := stripe; i < len(s.values); i += stripes {
-			visit(jet.Batch{Space: jet.Values, Arena: arena, N: len(s.values) - i}, stripe, i)
+		for i := stripe; i < s.values.Rows; i += stripes {
+			visit(jet.Batch{Space: jet.Values, Arena: arena, N: s.values.Rows - i}, stripe, i)
 			arena.Release(jet.Mark{})
 		}
 	})
@@ -122,12 +127,21 @@ func (s *system) solve(pool *parallel.Pool, p parameters) bool {
 	if !s.factor.Factor(pool, s.factors) {
 		return false
 	}
-	s.heights, s.logDet = slices.Clone(s.values), s.factor.LogDet()
-	s.factor.Solve(pool, linalg.View(len(s.heights), 1, s.heights))
-	return kernel.Dot(s.values, s.heights) >= 0
+	s.heights, s.logDet, s.inverted = s.values.Clone(), s.factor.LogDet(), false
+	s.factor.Solve(pool, s.heights)
+	return s.energy(0) >= 0
 }
 
-func (s *system) invert(pool *parallel.Pool) { s.factor.Inverse(pool, s.inverse) }
+func (s *system) energy(output int) float64 {
+	return kernel.Dot(s.values.Col(output), s.heights.Col(output))
+}
+
+func (s *system) invert(pool *parallel.Pool) {
+	if !s.inverted {
+		s.factor.Inverse(pool, s.inverse)
+		s.inverted = true
+	}
+}
 
 // eachRidge visits the entries of R on and below the diagonal, each with the
 // parameter that it depends on.
@@ -145,14 +159,17 @@ func (s *system) eachRidge(p parameters, visit func(row, column, parameter int, 
 	}
 }
 
-// leaveOut sets each point's miss to its value less its prediction from the
-// other groups, or to NaN if it is in none. For a group's centres G, those
-// misses are (inverse_GG)⁻¹·heights_G.
-func (s *system) leaveOut(misses []float64, grouping Grouping) {
+// leaveOut sets each output's miss at each point to its value less its prediction
+// from the other groups, or to NaN if it is in none. For a group's centres G,
+// those misses are (inverse_GG)⁻¹·heights_G.
+func (s *system) leaveOut(misses [][]float64, grouping Grouping) {
 	groups := make([][]int, slices.Max(grouping)+1)
 	for i, group := range grouping {
-		if misses[i] = math.NaN(); group >= 0 {
+		if group >= 0 {
 			groups[group] = append(groups[group], i)
+		}
+		for _, own := range misses {
+			own[i] = math.NaN()
 		}
 	}
 	for _, points := range groups {
@@ -162,18 +179,22 @@ func (s *system) leaveOut(misses []float64, grouping Grouping) {
 				centres = append(centres, centre)
 			}
 		}
-		block, own := linalg.New(len(centres), len(centres)), cloud.Choose(s.heights, centres)
+		block, solved := linalg.New(len(centres), len(centres)), linalg.PickRows(s.heights, centres)
 		for k, centre := range centres {
 			copy(block.Col(k)[k:], cloud.Choose(s.inverse.Col(centre), centres[k:]))
 		}
 		var factor linalg.Cholesky
 		if factor.Factor(nil, block) {
-			factor.Solve(nil, linalg.View(len(own), 1, own))
+			factor.Solve(nil, solved)
 		} else {
-			kernel.Affine(own, own, 0, 1) // nothing is known: the spread of the values
+			kernel.Affine(solved.Data, solved.Data, 0, 1) // nothing is known: the spread of the values
 		}
+		row := 0
 		for _, i := range points {
-			misses[i], own = own[0], own[s.points[i].end-s.points[i].first:]
+			for output, own := range misses {
+				own[i] = solved.At(row, output)
+			}
+			row += s.points[i].end - s.points[i].first
 		}
 	}
 }

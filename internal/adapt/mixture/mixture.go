@@ -39,7 +39,7 @@ func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
 	team := make([]*member, members)
 	for m := range team {
 		kept := cloud.Where(folds, func(fold int) bool { return fold%members != m })
-		team[m] = newMember(run, s.Pick(cloud.Choose(kept, cloud.Spread(len(kept), memberPoints))), uint64(1+m))
+		team[m] = newMember(run, s.Pick(cloud.Choose(kept, cloud.Spread(len(kept), mostPoints(run, s, members)))), uint64(1+m))
 	}
 	progress := run.Counter(phase, rounds)
 	for range rounds {
@@ -59,11 +59,19 @@ func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
 
 // FitOne returns a single member, trained on all the samples.
 func FitOne(run train.Run, s train.Samples) model.Node {
-	m := newMember(run, s.Pick(cloud.Spread(s.X.Rows, memberPoints)), 0)
+	m := newMember(run, s.Pick(cloud.Spread(s.X.Rows, mostPoints(run, s, 1))), 0)
 	for range rounds {
 		m.round(run)
 	}
 	return m.node(m.solver.Parameters)
+}
+
+// mostPoints returns how many points each of some members may train on, in one lane of memory.
+func mostPoints(run train.Run, s train.Samples, members int) int {
+	const squares = 3 // the normal matrix, its factor and its inverse
+	parameters := max(mostParameters, 4*(s.X.Cols+1))
+	free := run.Room.Lane()/members - squares*parameters*parameters
+	return min(memberPoints, max(parameters, free/(parameters+2*mostParts+3*s.X.Cols+20)))
 }
 
 // A member is one mixture in training.

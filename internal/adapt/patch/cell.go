@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
-	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
-	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -17,15 +15,28 @@ type cell struct {
 	train.Samples
 	// share is the subtree's weight in the whole model at each point.
 	share []float64
+	// emphasis is the factor by which each miss counts in the cell's error.
+	emphasis []float64
 }
 
-func wholeCell(s train.Samples) cell { return cell{s, slices.Repeat([]float64{1}, s.X.Rows)} }
+func newCell(s train.Samples, share []float64) cell {
+	emphasis, total := make([]float64, len(share)), 0.0
+	for i := range share {
+		emphasis[i], total = s.Weight(i)*share[i]*share[i], total+s.Weight(i)*share[i]
+	}
+	kernel.Affine(emphasis, emphasis, 1/max(total, 1e-300), 0)
+	return cell{s, share, emphasis}
+}
+
+func wholeCell(s train.Samples) cell { return newCell(s, slices.Repeat([]float64{1}, s.X.Rows)) }
 
 func (c cell) size() int { return c.X.Rows }
 
 func (c cell) pick(points []int) cell {
-	return cell{c.Pick(points), cloud.Choose(c.share, points)}
+	return newCell(c.Pick(points), cloud.Choose(c.share, points))
 }
+
+func (c cell) outputs(outputs []int) cell { return cell{c.Outputs(outputs), c.share, c.emphasis} }
 
 // sample returns the cell thinned evenly to at most count points.
 func (c cell) sample(count int) cell {
@@ -36,22 +47,24 @@ func (c cell) sample(count int) cell {
 }
 
 func (c cell) side(s cloud.Side) cell {
-	side := c.pick(s.Points)
-	kernel.Mul(side.share, side.share, s.Weights)
-	return side
+	share := cloud.Choose(c.share, s.Points)
+	kernel.Mul(share, share, s.Weights)
+	return newCell(c.Pick(s.Points), share)
 }
 
 // error returns the RMS of misses, each counted as much as it shows in the whole model.
 func (c cell) error(misses []float64) float64 {
-	sum, total := 0.0, math.SmallestNonzeroFloat64
-	for i, miss := range misses {
-		w := c.Weight(i) * c.share[i]
-		sum, total = sum+w*c.share[i]*miss*miss, total+w
+	var weighted [256]float64
+	sum := 0.0
+	for lo := 0; lo < len(misses); lo += len(weighted) {
+		part := weighted[:min(len(weighted), len(misses)-lo)]
+		kernel.Mul(part, c.emphasis[lo:], misses[lo:])
+		sum += kernel.Dot(part, misses[lo:])
 	}
 	if math.IsNaN(sum) {
 		return math.Inf(1)
 	}
-	return math.Sqrt(sum / total)
+	return math.Sqrt(sum)
 }
 
 // toll is the factor by which more coefficients must cut the error. The best of
@@ -84,6 +97,8 @@ type fit struct {
 	error  float64
 	// settled says that no further work on the cell can pay.
 	settled bool
+	// plain says that one polynomial met the goal, or left only noise.
+	plain bool
 	// hasSeam says that the error includes the cost of a seam's uncertain place.
 	hasSeam bool
 }
@@ -92,63 +107,10 @@ func (c cell) judge(node model.Node, misses []float64) fit {
 	return fit{node: node, misses: misses, error: c.error(misses)}
 }
 
-// rows are a cell's samples as jets: of order 1 if it has slopes, else of order 0.
-type rows struct {
-	cell
-	jet.Batch
-	x linalg.Matrix
-	// y is the targets times scale, the root of the rows' weights.
-	y, scale []float64
-}
-
-// fringeWeight is the weight of a point where the cell has no share. Tapering
-// buys accuracy in the middle, where it counts, with the fringe's.
-const fringeWeight = 0.05
-
-func (f *fitter) rows(c cell, arena *jet.Arena) rows {
-	r := rows{cell: c, Batch: jet.Batch{Space: f.space, Arena: arena, N: c.size()}}
-	r.x, r.y, r.scale = r.Coordinates(c.X), r.New(), r.New()
-	copy(r.y, c.Y.Col(0))
-	for i, share := range c.share {
-		r.scale[i] = math.Sqrt(c.Weight(i) * (fringeWeight + (1-fringeWeight)*share))
+// widen turns a fit to c.sample(count) into one for all of c, given its residuals there.
+func (c cell) widen(sampled fit, residuals []float64) fit {
+	for i, miss := range sampled.misses {
+		residuals[i*c.size()/len(sampled.misses)] = miss
 	}
-	for j := range r.Size() - 1 {
-		// A slope counts as much as the change that it makes between neighbours.
-		low, high := cloud.Range(c.X.Col(j))
-		spacing := (high - low) / 4 / math.Pow(float64(c.size()), 1/float64(c.X.Cols))
-		y, scale := r.Part(r.y, 1+j), r.Part(r.scale, 1+j)
-		for i, slope := range c.Slopes[0].Col(j) {
-			if y[i], scale[i] = slope, spacing*r.scale[i]; math.IsNaN(slope) {
-				y[i], scale[i] = 0, 0
-			}
-		}
-	}
-	kernel.Mul(r.y, r.y, r.scale)
-	return r
-}
-
-// weigh scales each column of m, a matrix of jets, like the rows.
-func (r rows) weigh(m linalg.Matrix) {
-	for j := range m.Cols {
-		kernel.Mul(m.Col(j), m.Col(j), r.scale)
-	}
-}
-
-// residuals returns the cell's values less the node's.
-func (f *fitter) residuals(c cell, node model.Node) []float64 {
-	residuals := node.Values(f.run.Pool, c.X, 1).Data
-	kernel.Sub(residuals, c.Y.Col(0), residuals)
-	return residuals
-}
-
-// widen turns a fit to c.sample(count) into one for all of c.
-func (f *fitter) widen(c cell, sampled fit) fit {
-	if len(sampled.misses) == c.size() {
-		return sampled
-	}
-	misses := f.residuals(c, sampled.node)
-	for i, point := range cloud.Spread(c.size(), len(sampled.misses)) {
-		misses[point] = sampled.misses[i]
-	}
-	return c.judge(sampled.node, misses)
+	return c.judge(sampled.node, residuals)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
@@ -39,14 +40,17 @@ type frontRows struct {
 // front explains a cell by one steep, smooth front of any shape. It raises the
 // level's degree, and the profile's when that stops paying, with a few
 // Gauss-Newton steps after each change. It starts from the guide's level, if there is one.
-func (f *fitter) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
-	c, frame := whole.sample(frontPoints), plain.polynomial().Frame
+func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
+	frame := plain.polynomial().Frame
 	dim := len(frame.Axes)
+	// Beside the profile, the level takes a design, a Jacobian, and that one's place in the basis.
+	points, terms := f.fitInLane(whole, termsPerAxis*dim+3*mostLevelTerms)
+	c, mostProfileTerms := whole.sample(min(points, frontPoints)), terms*dim/(dim+3)
 	if dim > mostFrontAxes || c.size() < 10*fewestPoints(plain) || plain.error < 1e4*f.Floor {
 		return fit{}, false
 	}
-	w := borrow()
-	defer w.giveBack()
+	w, giveBack := f.borrow(c.size()*f.space.Size(), mostProfileTerms+mostLevelTerms)
+	defer giveBack()
 	r := &frontRows{rows: f.rows(c, &w.arena), pool: f.run.Pool, basis: &w.basis}
 	z := r.local(frame)
 	r.lifted = r.NewMatrix(dim + 1)
@@ -83,15 +87,15 @@ func (f *fitter) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 		levelTerms = append(levelTerms, levelFrontier.propose(min(room, 1+len(levelTerms)/3))...)
 		level = append(level, make([]float64, len(levelTerms)-len(level))...)
 		if gain < 2 {
-			profileBudget = r.budget(min(2*profileBudget+dim, termsPerAxis*dim, c.size()/4))
+			profileBudget = r.budget(min(2*profileBudget+dim, mostProfileTerms, c.size()/4))
 			s := newSeries(r.pool, r.rows, r.basis)
-			r.profileTerms = f.expand(s, r.lifted, append(slices.Clone(limits), highestPower), profileBudget, f.Goal).polynomial().Terms
+			r.profileTerms = f.expand(s, r.lifted, append(slices.Clone(limits), highestPower), profileBudget, []float64{f.Goal})[0].polynomial().Terms
 		}
 	}
 	if best.misses == nil {
 		return fit{}, false
 	}
-	best = f.widen(whole, best)
+	best = whole.widen(best, f.residuals(whole, best.node).Data)
 	best.settled = best.error <= max(goal, plain.error*frontEnough) || best.error < plain.error/2 && isWhite(best.misses)
 	return best, true
 }
@@ -102,7 +106,7 @@ func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Fro
 	targets, count := r.rows, 1+z.Cols+min(z.Cols*(z.Cols+1)/2, 12)
 	if guide != nil {
 		targets.y, count = evaluate(r.Batch, guide.Level, r.x), max(count, min(guide.Level.Size()/2, r.N/16))
-		kernel.Mul(targets.y, targets.y, r.scale)
+		r.weigh(targets.y)
 	}
 	s := newSeries(r.pool, targets, r.basis)
 	for len(terms) < count {
@@ -111,11 +115,13 @@ func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Fro
 			break
 		}
 		s.addTerms(z, proposed)
-		from.measure(s.effects())
+		effects := make([]float64, s.offered)
+		s.raiseEffects(effects, 0, 1)
+		from.measure(effects)
 		terms = append(terms, proposed...)
 	}
 	level = make([]float64, len(terms))
-	for j, c := range s.coefficients(len(s.terms)) {
+	for j, c := range s.coefficients(0, len(s.terms)) {
 		level[s.offers[j]] = c
 	}
 	if guide == nil {
@@ -134,15 +140,15 @@ func (r *frontRows) Residuals(level []float64) []float64 {
 	for block := range slices.Chunk(r.profileTerms, largestBlock) {
 		r.series.addTerms(r.lifted, block)
 	}
-	return r.series.residual
+	return r.series.residuals.Data
 }
 
 func (r *frontRows) Jacobian() linalg.Matrix {
 	defer r.Release(r.Mark())
 	last := r.lifted.Cols - 1
-	profile := r.series.polynomial(len(r.series.terms), 0)
+	profile := r.series.polynomial(0, len(r.series.terms), 0)
 	profile.Frame = poly.Identity(r.lifted.Cols)
-	slope, sech := evaluate(r.Batch, profile.Derivative(last), r.lifted), r.New()
+	slope, sech := evaluate(r.Batch, profile.Derivative(last), r.lifted).Data, r.New()
 	r.Polynomial(sech, r.lifted.Col(last), []float64{1, 0, -1})
 	r.Mul(slope, sech, slope)
 	jacobian := linalg.New(r.Len(), r.levelDesign.Cols)
@@ -159,7 +165,7 @@ func (r *frontRows) Jacobian() linalg.Matrix {
 func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float64) fit {
 	front := &model.Front{
 		Level:   &poly.Polynomial{Frame: frame, Terms: slices.Clone(levelTerms), Coefficients: [][]float64{slices.Clone(level)}},
-		Profile: r.series.polynomial(len(r.series.terms), 0),
+		Profile: r.series.polynomial(0, len(r.series.terms), 0),
 	}
 	dim := len(frame.Centre)
 	front.Profile.Centre = append(slices.Clone(frame.Centre), 0)
@@ -171,10 +177,17 @@ func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float6
 	tame(front.Level, overshoot)
 	tame(front.Profile, overshoot)
 
-	residual, jacobian := slices.Clone(r.series.residual), r.Jacobian()
+	jacobian, misses := r.Jacobian(), make([]float64, r.N)
 	for j := 0; j < jacobian.Cols; j += largestBlock {
 		r.series.addColumns(jacobian.Columns(j, min(j+largestBlock, jacobian.Cols)))
 	}
-	r.series.residual = residual
-	return r.judge(model.Node{Front: front}, r.series.misses())
+	r.series.leaveOut()(misses, 0)
+	return r.judge(model.Node{Front: front}, misses)
+}
+
+// evaluate returns the jet of a polynomial at the rows.
+func evaluate(b jet.Batch, p *poly.Polynomial, x linalg.Matrix) linalg.Matrix {
+	y := b.NewMatrix(1)
+	p.Eval(b, y, x)
+	return y
 }

@@ -61,10 +61,7 @@ func (f *frontier) propose(count int) []poly.Term {
 }
 
 func (f *frontier) openChildren(parent *entry) {
-	key := make([]byte, len(parent.term))
-	for axis, power := range parent.term {
-		key[axis] = byte(power)
-	}
+	key := appendKey(nil, parent.term)
 	f.byTerm[string(key)] = parent
 	for axis, limit := range f.limits {
 		if parent.term[axis] < limit {
@@ -78,6 +75,14 @@ func (f *frontier) openChildren(parent *entry) {
 			key[axis]--
 		}
 	}
+}
+
+// appendKey appends a term's powers, as a key for a map.
+func appendKey(key []byte, term poly.Term) []byte {
+	for _, power := range term {
+		key = append(key, byte(power))
+	}
+	return key
 }
 
 // parents returns those of a term, or nil if any is not in.

@@ -2,13 +2,17 @@ package patch
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
 )
 
-// An ancestry is what the cells above one have found.
+// frontGain is the least that halving a front must gain, to be done again.
+const frontGain = 20
+
+// An ancestry is what the cells above one have found of an output.
 type ancestry struct {
 	// error is that of the parent's own best fit, on this cell.
 	error float64
@@ -18,38 +22,78 @@ type ancestry struct {
 	futile int
 }
 
-// grow returns the best subtree for a cell.
-func (f *fitter) grow(c cell, above ancestry) fit {
-	plain, isNoise := f.plain(c)
-	best := plain.fit
-	best.settled = best.error <= f.Goal
-	if plain.dim == 0 { // one point has nothing to divide
+// A solo fits one output, as only such a fit learns partitions.
+type solo struct {
+	*fitter
+	Aim
+}
+
+// grow returns the best subtree of a cell for each output.
+func (f *fitter) grow(c cell, aims []Aim, above []ancestry) []fit {
+	plain := f.plain(c, goalsOf(aims))
+	best, here := fitsOf(plain), make([]ancestry, len(aims))
+	// Some outputs are eager to halve the cell. Others go along, to keep the trees alike.
+	var eager, going []int
+	for k, aim := range aims {
+		l := plain[k]
+		best[k].settled = l.error <= aim.Goal
+		best[k].plain = best[k].settled || l.isNoise || l.dim == 0 // one point has nothing to divide
+		if f.alone && !best[k].plain && l.stalled && f.Degree == nil {
+			best[k] = solo{f, aim}.learnPartition(c, l, above[k].front)
+		}
+		here[k] = f.descend(l, best[k], above[k])
+		if !best[k].settled && !best[k].plain && !isSpent(c, l, best[k], above[k], here[k]) {
+			eager = append(eager, k)
+		}
+		if f.Together || !l.isNoise || l.error < 1000*aim.Floor {
+			going = append(going, k)
+		}
+	}
+	if len(eager) == 0 || f.over() {
 		return f.finish(c, best)
 	}
-	if !best.settled && !isNoise && plain.stalled && f.Degree == nil {
-		best = f.learnPartition(c, plain, above.front)
+	cut, ok := f.cut(c, cloud.Choose(plain, eager), 0.5)
+	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain[0]) {
+		return f.finish(c, best)
 	}
-	here := ancestry{}
+	halved, aimsBelow := slices.Clone(best), cloud.Choose(aims, going)
+	for i, both := range f.halve(c.outputs(going), goalsOf(aimsBelow), cut, func(side cell, s int) []fit {
+		return f.grow(side, aimsBelow, cloud.Map(going, func(k int) ancestry {
+			return ancestry{side.error(cloud.Choose(best[k].misses, cut.Sides[s].Points)), here[k].front, here[k].futile}
+		}))
+	}) {
+		halved[going[i]] = both
+	}
+	return f.choose(c, aims, eager, best, halved)
+}
+
+// descend returns what a cell's halves inherit, but for their errors.
+func (f *fitter) descend(plain leaf, best fit, above ancestry) (here ancestry) {
 	if best.error < plain.error/frontGain {
 		here.front = best.node.Front
 	}
 	if f.Degree == nil && above.error > 0 && best.error > 0.8*above.error {
 		here.futile = above.futile + 1
 	}
-	if best.settled || isNoise || f.over() || isSpent(c, plain, best, above, here) {
-		return f.finish(c, best)
+	return here
+}
+
+// choose keeps each output's fit to the whole cell or to its halves. The eager
+// output with most at stake decides, and the others follow unless that costs them dearly.
+func (f *fitter) choose(c cell, aims []Aim, eager []int, whole, halved []fit) []fit {
+	const dear = 2
+	loss := func(k int, a, b []fit) float64 { return max(a[k].error, aims[k].Goal) / max(b[k].error, aims[k].Goal) }
+	judge := cloud.Greatest(eager, func(k int) float64 { return math.Abs(math.Log(loss(k, whole, halved))) })
+	kept, other := whole, halved
+	if c.beats(halved[judge], whole[judge]) {
+		kept, other = halved, whole
 	}
-	cut, ok := f.cut(c, plain, 0.5)
-	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain) {
-		return f.finish(c, best)
+	for k := range kept {
+		if k != judge && !f.Together && (loss(k, kept, other) > dear || other[k].settled && kept[k].node.Size() > mostPadding*other[k].node.Size()) {
+			kept[k] = other[k]
+		}
 	}
-	halved := f.halve(c, cut, func(side cell, s int) fit {
-		return f.grow(side, ancestry{side.error(cloud.Choose(best.misses, cut.Sides[s].Points)), here.front, here.futile})
-	})
-	if c.beats(halved, best) {
-		return halved
-	}
-	return best
+	return kept
 }
 
 // isSpent says whether halving has stopped paying.
@@ -66,7 +110,7 @@ func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
 }
 
 // learnPartition returns the best of the plain polynomial, pieces and a front.
-func (f *fitter) learnPartition(c cell, plain leaf, guide *model.Front) fit {
+func (f solo) learnPartition(c cell, plain leaf, guide *model.Front) fit {
 	front := func(c cell, plain leaf) (fit, bool) { return f.front(c, plain, guide) }
 	best := plain.fit
 	for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, front} {
@@ -80,21 +124,26 @@ func (f *fitter) learnPartition(c cell, plain leaf, guide *model.Front) fit {
 	return best
 }
 
-// plain fits one polynomial to the cell, and says whether it leaves only noise.
-func (f *fitter) plain(c cell) (l leaf, isNoise bool) {
+// plain fits one polynomial to each output: on a sample, and on all the points if any gains by that.
+func (f *fitter) plain(c cell, goals []float64) []leaf {
 	sample := c.sample(trialPoints)
-	l = f.leaf(sample, f.Goal).tamed(sample)
+	leaves := tamed(sample, f.leaves(sample, goals))
 	if c.size() > trialPoints {
-		l.fit = f.widen(c, l.fit)
-		if l.error <= f.Goal || c.size() > mostPoints || f.over() || !l.stalled && l.error > 30*f.Goal && c.X.Cols < 4 {
-			return l, false
+		f.widenLeaves(c, leaves)
+		wantsAll := func(k int) bool {
+			l := leaves[k]
+			return l.error > goals[k] && (l.stalled || l.error <= 30*goals[k] || c.X.Cols >= 4) &&
+				(cloud.Likeness(l.misses) <= 0.2 || len(l.polynomial().Axes) >= 4 && !l.stalled)
 		}
-		if cloud.Likeness(l.misses) > 0.2 && (len(l.polynomial().Axes) < 4 || l.stalled) {
-			return l, false
+		if c.size() > mostPoints || f.over() || !slices.ContainsFunc(cloud.Count(len(goals)), wantsAll) {
+			return leaves
 		}
-		l = f.leaf(c, f.Goal).tamed(c)
+		leaves = tamed(c, f.leaves(c, goals))
 	}
-	return l, l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
+	for k, l := range leaves {
+		leaves[k].isNoise = l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
+	}
+	return leaves
 }
 
 // isWhite says whether misses look like noise: no likeness between neighbours,

@@ -66,21 +66,33 @@ func stablePower(levels []float64) int {
 // all reach at least as far as new points like the data may fall.
 func tame(p *poly.Polynomial, overshoot float64) {
 	const growth = 4
-	if p.Degree() < 2 {
+	sizes := byDegree(p)
+	if len(sizes) <= 2 {
 		return
 	}
-	limit := growth * magnitude(p, 0)
-	for p.Reach = 1; p.Reach > 1e-4 && magnitude(p, p.Reach) > limit; {
+	limit := growth * magnitude(sizes, 0)
+	for p.Reach = 1; p.Reach > 1e-4 && magnitude(sizes, p.Reach) > limit; {
 		p.Reach *= 0.7
 	}
 	p.Reach = max(p.Reach, overshoot)
 }
 
-// magnitude bounds how far p strays from its constant term, within a reach.
-func magnitude(p *poly.Polynomial, reach float64) (sum float64) {
-	rate := math.Acosh(1 + 2*reach)
-	for j, term := range p.Terms[1:] {
-		sum += math.Abs(p.Coefficients[0][1+j]) * math.Cosh(rate*float64(term.Degree()))
+// byDegree sums the sizes of a polynomial's coefficients for each degree.
+func byDegree(p *poly.Polynomial) (sizes []float64) {
+	for j, term := range p.Terms {
+		degree := term.Degree()
+		sizes = append(sizes, make([]float64, max(0, degree+1-len(sizes)))...)
+		sizes[degree] += math.Abs(p.Coefficients[0][j])
+	}
+	return sizes
+}
+
+// magnitude bounds how far a polynomial of these sizes strays from its constant term, within a reach.
+func magnitude(sizes []float64, reach float64) (sum float64) {
+	edge := 1 + 2*reach
+	for degree, before, chebyshev := 1, 1.0, edge; degree < len(sizes); degree++ {
+		sum += sizes[degree] * chebyshev
+		before, chebyshev = chebyshev, 2*edge*chebyshev-before
 	}
 	return sum
 }

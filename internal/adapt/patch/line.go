@@ -53,7 +53,7 @@ func (s *seams) fillIn(c cell, points []int, neighbours []stretch) model.Node {
 	misses := slices.Repeat([]float64{unknowable}, len(points))
 	for _, neighbour := range neighbours {
 		degree = max(degree, neighbour.node.Size()-1)
-		for j, residual := range s.residuals(own, neighbour.node) {
+		for j, residual := range s.residuals(own, neighbour.node).Data {
 			misses[j] = min(misses[j], math.Abs(residual))
 		}
 	}

@@ -33,7 +33,7 @@ type piece struct {
 
 // pieces explains a cell as smooth pieces with sharp seams. Each piece grows from
 // a small neighbourhood by taking in the points that it already predicts.
-func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
+func (f solo) pieces(c cell, plain leaf) (fit, bool) {
 	if c.size() > searchPoints || plain.error < contrast*contrast*f.Floor || f.isSmoothCloseUp(c, plain) {
 		return fit{}, false
 	}
@@ -52,7 +52,7 @@ func (f *fitter) pieces(c cell, plain leaf) (fit, bool) {
 
 // isSmoothCloseUp says whether polynomials fit all but exactly around the points
 // that the plain one misses most, which is where a seam would be.
-func (f *fitter) isSmoothCloseUp(c cell, plain leaf) bool {
+func (f solo) isSmoothCloseUp(c cell, plain leaf) bool {
 	const places, gain = 4, 1e4
 	size, all := 50*plain.dim, cloud.Count(c.size())
 	if plain.dim > 3 || c.size() < 5*size {
@@ -76,7 +76,7 @@ func isUnclaimed(label int) bool { return label == unclaimed }
 
 // findPieces returns pieces with errors under limit, and each point's piece. It
 // gives up, calling the cell smooth, if one has room to grow and meets no seam.
-func (f *fitter) findPieces(c cell, dim int, limit float64) (pieces []piece, labels []int, smooth bool) {
+func (f solo) findPieces(c cell, dim int, limit float64) (pieces []piece, labels []int, smooth bool) {
 	labels = slices.Repeat([]int{unclaimed}, c.size())
 	free := cloud.Count(c.size())
 	for attempt, failures := 0, 0; len(free) > dim+1 && failures < failedSeeds && len(pieces) < mostPieces && !f.over(); attempt++ {
@@ -103,7 +103,7 @@ func (f *fitter) findPieces(c cell, dim int, limit float64) (pieces []piece, lab
 // growPiece grows a piece over unclaimed points. It succeeds if the error stays
 // under limit and the piece ends abruptly, as at a seam: a smooth function just
 // fades out of tolerance.
-func (f *fitter) growPiece(c cell, seed, labels []int, limit float64) (p piece, ok bool) {
+func (f solo) growPiece(c cell, seed, labels []int, limit float64) (p piece, ok bool) {
 	p.points = seed
 	for range 60 {
 		if f.refit(c, &p, limit); p.error > limit || f.over() {
@@ -129,7 +129,7 @@ func (f *fitter) growPiece(c cell, seed, labels []int, limit float64) (p piece, 
 
 // abruptness says what it takes for a piece to end abruptly: at most so many
 // other points with a residual under faded. Near a kink, a few have one.
-func (f *fitter) abruptness(p piece) (faded float64, allowed int) {
+func (f solo) abruptness(p piece) (faded float64, allowed int) {
 	faded, allowed = 8*p.tolerance, len(p.points)/100
 	// Strained at its edge, or short of terms, a polynomial leaves even a smooth function fast.
 	if p.error > f.Floor && (p.error > 10*cloud.Typical(p.misses) || cloud.Likeness(p.misses) > 0.5) {
@@ -141,17 +141,17 @@ func (f *fitter) abruptness(p piece) (faded float64, allowed int) {
 }
 
 // refit fits the piece's polynomial to its points.
-func (f *fitter) refit(c cell, p *piece, limit float64) {
+func (f solo) refit(c cell, p *piece, limit float64) {
 	own := wholeCell(c.Pick(p.points))
 	p.leaf = f.leaf(own.sample(trialPoints), f.Floor)
-	p.fit = f.widen(own, p.fit)
-	p.residuals = f.residuals(c, p.node)
+	p.residuals = f.residuals(c, p.node).Data
+	p.fit = own.widen(p.fit, cloud.Choose(p.residuals, p.points))
 	p.tolerance = max(contrast*f.Floor, min(1000*p.error, max(limit, 6*p.error)))
 }
 
 // sharpen refits the pieces without the points that more than one of them fits.
 // Those lie on a kink, and may have joined the wrong side.
-func (f *fitter) sharpen(c cell, pieces []piece, labels []int) {
+func (f solo) sharpen(c cell, pieces []piece, labels []int) {
 	claims := make([]int, c.size())
 	for _, p := range pieces {
 		for i, r := range p.residuals {
@@ -176,14 +176,14 @@ func (f *fitter) sharpen(c cell, pieces []piece, labels []int) {
 }
 
 // assemble joins the pieces into one node, and judges it.
-func (f *fitter) assemble(c cell, pieces []piece, labels []int) fit {
-	seams, tolerance := seams{fitter: f, x: c.X, labels: labels, doubt: make([]float64, c.size())}, 0.0
+func (f solo) assemble(c cell, pieces []piece, labels []int) fit {
+	seams, tolerance := seams{solo: f, x: c.X, labels: labels, doubt: make([]float64, c.size())}, 0.0
 	for k, p := range pieces {
 		// A piece may be more than one polynomial can follow to the goal.
 		own := c.pick(p.points)
-		p.leaf = p.tamed(own)
+		tamed(own, []leaf{p.leaf})
 		if len(pieces) > 1 && p.error > max(f.Goal, contrast*f.Floor) && own.size() >= 4*fewestPoints(p.leaf) && !isWhite(p.misses) {
-			if tree := f.grow(own, ancestry{}); tree.error < p.error/2 {
+			if tree := f.grow(own, []Aim{f.Aim}, []ancestry{{}})[0]; tree.error < p.error/2 {
 				pieces[k].fit = tree
 			}
 		}
@@ -199,7 +199,7 @@ func (f *fitter) assemble(c cell, pieces []piece, labels []int) fit {
 	default:
 		node = seams.arrange(claimed)
 	}
-	misses := f.residuals(c, node)
+	misses := f.residuals(c, node).Data
 	within := make([]float64, c.size()) // the misses that are the pieces' own
 	for _, p := range pieces {
 		for j, i := range p.points {

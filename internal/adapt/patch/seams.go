@@ -20,7 +20,7 @@ import (
 // whole region, the region is halved; both halves use the same pieces, so the
 // cut leaves no trace.
 type seams struct {
-	*fitter
+	solo
 	pieces []model.Node
 	x      linalg.Matrix
 	labels []int

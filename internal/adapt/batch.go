@@ -1,0 +1,129 @@
+package adapt
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/pounet/pounet/internal/adapt/patch"
+	"github.com/pounet/pounet/internal/checkpoint"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// mostInBatch is where the work for each output outweighs that which they share.
+const mostInBatch = 64
+
+// A batch searches for a few outputs at once, so that they share each learner's work.
+type batch struct {
+	*job
+	run  train.Run
+	grid []gridAxis
+	// steps counts those taken, and mixtures how often linear parts have paid and not.
+	steps    int
+	mixtures struct{ paid, futile int }
+}
+
+// searchAll returns the fields of all outputs, and what was found of each output.
+func (j *job) searchAll() ([]model.Field, []finding) {
+	points, pointOf := mergeRepeats(j.rows)
+	grid, most := findGrid(points.X, j.views[0]), j.makeRoom()
+	var (
+		nodes    []model.Node
+		findings []finding
+	)
+	for first, count := 0, 0; first < len(j.outputs); first += count {
+		left := len(j.outputs) - first
+		for count = 1; count < min(left, most) && (j.Together || sameSlopesKnown(points, first, first+count)); {
+			count++
+		}
+		j.within(j.run, 0.9*float64(count)/float64(left), func(run train.Run) {
+			run.Book = run.Book.Section("outputs from", first)
+			b := &batch{job: j, run: run, grid: grid}
+			for _, s := range b.search(points, first, count) {
+				nodes, findings = append(nodes, s.inUnits(*s.kept)), append(findings, s.finding(pointOf))
+			}
+		})
+	}
+	return patch.Fields(nodes, j.Together), findings
+}
+
+// makeRoom divides the memory between copies of the rows and the learners' own
+// work. It returns how many outputs a batch may have.
+func (j *job) makeRoom() (most int) {
+	// Each view, candidate and level of cells copies the columns that it needs.
+	const jobCopies, batchCopies = 2, 8
+	outputs, column := len(j.outputs), int64(8*j.rows.X.Rows)
+	if most = mostInBatch; j.Together {
+		most = outputs
+	}
+	if j.Memory > 0 {
+		output := column * int64(1+min(1, len(j.rows.Slopes))*j.rows.X.Cols)
+		free := j.Memory - jobCopies*int64(outputs)*output - (jobCopies+batchCopies)*int64(j.rows.X.Cols+2)*column
+		if !j.Together {
+			most = min(most, max(1, int(free/2/(batchCopies*output))))
+		}
+		j.run.Room = train.NewRoom(max(j.Memory/4, free-batchCopies*output*int64(min(most, outputs))))
+	}
+	batches := (outputs + most - 1) / most
+	return (outputs + batches - 1) / batches
+}
+
+// sameSlopesKnown says whether two outputs have slopes at the same places, as they must to share rows.
+func sameSlopesKnown(s train.Samples, a, b int) bool {
+	return s.Slopes == nil || slices.EqualFunc(s.Slopes[a].Data, s.Slopes[b].Data, func(u, v float64) bool { return math.IsNaN(u) == math.IsNaN(v) })
+}
+
+// search runs the learners for some consecutive outputs, until each has a model to keep.
+func (b *batch) search(points train.Samples, first, count int) (all []*search) {
+	for output := first; output < first+count; output++ {
+		all = append(all, newSearch(b, points.Output(output), output))
+	}
+	for k, v := range b.viewsOf(all, b.views[0]) {
+		all[k].usual, all[k].smoothest = v, v
+	}
+	open := b.searchPatches(all)
+	x := points.X
+	if !b.Sampled && !b.Together && x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs {
+		b.searchBumps(open)
+	}
+	for k, s := range open {
+		b.within(b.run, 1/float64(len(open)-k), func(run train.Run) {
+			if s.run = run; !b.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) {
+				s.tryMixture()
+			}
+			s.keep(s.choose())
+		})
+	}
+	return all
+}
+
+// step does some work in a share of the time that its run has left, unless the
+// run's book holds the result. A search is deterministic, so a step's number
+// names it. After work that was cut short, no step is as it would have been.
+func step[T any](b *batch, run train.Run, share float64, work func(train.Run) T) T {
+	b.steps++
+	key := strconv.Itoa(b.steps)
+	result, found := checkpoint.Load[T](run.Book, key)
+	if !found || b.hurried || run.Context.Err() != nil {
+		b.within(run, share, func(run train.Run) { result = work(run) })
+	}
+	if !found && !b.hurried {
+		run.Book.Store(key, result)
+	}
+	return result
+}
+
+// gather returns the samples of several outputs at the same points.
+func gather(each []train.Samples) train.Samples {
+	if len(each) == 1 {
+		return each[0]
+	}
+	all := train.Samples{X: each[0].X, Y: linalg.New(each[0].X.Rows, len(each)), Weights: each[0].Weights}
+	for k, s := range each {
+		copy(all.Y.Col(k), s.Y.Col(0))
+		all.Slopes = append(all.Slopes, s.Slopes...)
+	}
+	return all
+}

@@ -1,0 +1,91 @@
+package adapt
+
+import (
+	"sync"
+
+	"github.com/pounet/pounet/internal/adapt/bump"
+	"github.com/pounet/pounet/internal/adapt/mixture"
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// The shares on a table, from holding whole levels out of several engine decks.
+// Few levels cannot tell the learners apart, but many tables can.
+const bumpsShare, correctedShare = 0.15, 0.7
+
+// tryMixture adds linear parts as a candidate. Outputs share none of that work,
+// so where they have mostly been futile, it is spared those that have only noise left.
+func (s *search) tryMixture() {
+	const paying = 0.99
+	before, tally := s.closest(), &s.mixtures
+	if tally.futile > 2*tally.paid+1 && len(s.grid) == 0 && isNoise(before.misses, 0) {
+		return
+	}
+	v := s.smoothest
+	fitted := step(s.batch, s.run, 0.7, func(run train.Run) train.Fitted { return mixture.Fit(run, v.Samples, "learning linear parts") })
+	var trends sync.Map // by fold, as two candidates need them
+	again := func(run train.Run, fold int, seen train.Samples) []model.Node {
+		trend, known := trends.Load(fold)
+		if !known {
+			trend = mixture.FitOne(run, seen)
+			trends.Store(fold, trend)
+		}
+		return []model.Node{trend.(model.Node)}
+	}
+	if s.addRefitted(fitted, 0, again).onLevels < paying*before.onLevels {
+		tally.paid++
+	} else {
+		tally.futile++
+	}
+	if s.bumps != nil && s.isTable() && s.wantsBetterThan(mixtureAbove) {
+		s.tryCorrected(fitted.Root, again)
+	}
+}
+
+// addRefitted enters a model of the smoothest view, which must be refitted to be judged between levels.
+func (s *search) addRefitted(fitted train.Fitted, tableShare float64, again refit) candidate {
+	return s.smoothest.add(fitted.Method, fitted.Root, fitted.Misses.Col(0), tableShare, func() [][]float64 {
+		return s.missesBetweenLevels(s.run, []view{s.smoothest}, nil, again)[0]
+	})
+}
+
+// tryCorrected fits bumps to what a trend leaves. On a clean table, the bumps
+// then match the levels, and the trend, which cannot swing, carries the model between.
+func (s *search) tryCorrected(trend model.Node, trendAgain refit) {
+	left := less(s.smoothest.Samples, trend)
+	design := s.learnBumps(s.run, []view{{Samples: left}}, bump.Design{}).Design
+	fits := step(s.batch, s.run, 1, func(run train.Run) []train.Fitted { return design.Fit(run, left, nil) })
+	if len(fits) == 0 {
+		return
+	}
+	corrected := train.Fitted{Root: sum(trend, fits[0].Root), Misses: fits[0].Misses, Method: "learned linear parts with bumps"}
+	s.addRefitted(corrected, correctedShare, func(run train.Run, fold int, seen train.Samples) []model.Node {
+		trend := trendAgain(run, fold, seen)[0]
+		return cloud.Map(design.Fit(run, less(seen, trend), nil), func(correction train.Fitted) model.Node { return sum(trend, correction.Root) })
+	})
+}
+
+// less returns the samples of one output less a node's values and slopes.
+func less(s train.Samples, node model.Node) train.Samples {
+	b := jet.Batch{Space: jet.NewSpace(s.X.Cols, len(s.Slopes)), Arena: new(jet.Arena), N: s.X.Rows}
+	y := b.NewMatrix(1)
+	node.Eval(b, y, b.Coordinates(s.X))
+	left := train.Samples{X: s.X, Y: s.Y.Clone(), Weights: s.Weights}
+	kernel.Sub(left.Y.Data, left.Y.Data, y.Data)
+	for _, slopes := range s.Slopes {
+		slopes = slopes.Clone()
+		kernel.Sub(slopes.Data, slopes.Data, y.Data[b.N:])
+		left.Slopes = append(left.Slopes, slopes)
+	}
+	return left
+}
+
+// sum returns a + b, as twice their mean.
+func sum(a, b model.Node) model.Node {
+	mean := &model.Blend{Partition: partition.Partition{Shares: []float64{0.5, 0.5}}, Parts: []model.Node{a, b}}
+	return model.Node{Mapped: &model.Mapped{Outputs: []model.Scale{{Unit: 2}}, Inner: model.Node{Blend: mean}}}
+}

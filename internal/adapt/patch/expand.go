@@ -1,0 +1,96 @@
+package patch
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/poly"
+)
+
+const (
+	highestPower = 48
+	largestBlock = 48
+)
+
+// A stage is an output's error with the first terms of a series.
+type stage struct {
+	terms int
+	error float64
+}
+
+// A course is the stages that one output has been through.
+type course struct {
+	stages []stage
+	best   stage
+	misses []float64 // of the best
+}
+
+// expand grows a series in the coordinates z, up to budget terms, and returns
+// each output's best stage. The polynomials' frame is left to the caller.
+func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, goals []float64) []leaf {
+	courses, frontier, misses := make([]course, len(goals)), newFrontier(limits), make([]float64, s.N)
+	for open := cloud.Count(len(goals)); len(open) > 0; {
+		tried := len(frontier.taken)
+		terms := frontier.propose(min(max(1, tried/4), largestBlock, budget-len(s.terms)))
+		if len(terms) == 0 {
+			break
+		}
+		s.addTerms(z, terms)
+		leaveOut, effects := s.leaveOut(), make([]float64, s.offered)
+		open = slices.DeleteFunc(open, func(k int) bool {
+			c := &courses[k]
+			leaveOut(misses, k)
+			now := stage{len(s.terms), s.error(misses)}
+			if c.stages = append(c.stages, now); c.misses == nil || now.error*s.toll(now.terms-c.best.terms) < c.best.error {
+				c.best, c.misses = now, append(c.misses[:0], misses...)
+			}
+			hopeless := tried > 2*c.best.terms+4*z.Cols+8+f.patience || now.error > 30*c.best.error && tried > c.best.terms+8
+			if c.best.error <= goals[k] || hopeless || f.over() {
+				return true
+			}
+			// A term counts by the most that it does for any output, beside what that still lacks.
+			s.raiseEffects(effects, k, 1/min(c.best.error, unknowable))
+			return false
+		})
+		frontier.measure(effects)
+	}
+	leaves := make([]leaf, len(goals))
+	for k, c := range courses {
+		half := c.stages[slices.IndexFunc(c.stages, func(s stage) bool { return 2*s.terms >= c.best.terms })]
+		node := model.Node{Polynomial: s.polynomial(k, c.best.terms, goals[k])}
+		leaves[k] = leaf{fit: fit{node: node, misses: c.misses, error: c.best.error}, stalled: c.best.error > half.error/6}
+	}
+	return leaves
+}
+
+// expandToDegree fits all terms of a degree. It lowers that to where there are no
+// more terms than rows, or than budget.
+func expandToDegree(s *series, z linalg.Matrix, degree, budget int) []leaf {
+	for degree > 0 && poly.CountTotalDegree(z.Cols, degree) > float64(min(s.Len(), budget)) {
+		degree--
+	}
+	for block := range slices.Chunk(poly.TotalDegree(z.Cols, degree), largestBlock) {
+		s.addTerms(z, block)
+	}
+	leaveOut := s.leaveOut()
+	return cloud.Map(cloud.Count(s.y.Cols), func(k int) leaf {
+		misses := make([]float64, s.N)
+		leaveOut(misses, k)
+		return leaf{fit: s.judge(model.Node{Polynomial: s.polynomial(k, len(s.terms), 0)}, misses), stalled: true}
+	})
+}
+
+// polynomial returns an output's fit with the first count terms, less any too
+// small to matter beside the goal.
+func (s *series) polynomial(output, count int, goal float64) *poly.Polynomial {
+	terms, kept := make([]poly.Term, 0, count), make([]float64, 0, count)
+	for j, c := range s.coefficients(output, count) {
+		if j == 0 || math.Abs(c) >= goal/float64(10*count) {
+			terms, kept = append(terms, s.terms[j]), append(kept, c)
+		}
+	}
+	return &poly.Polynomial{Terms: terms, Coefficients: [][]float64{kept}}
+}
