@@ -1,12 +1,22 @@
-"""What the benchmarks share. Import it before NumPy, as it prepares OpenBLAS."""
+"""What the benchmarks share: a row of results, a clock, and the way to pounet."""
 
 import argparse
+import json
+import math
 import os
+import resource
+import shlex
 import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 # These would hold OpenBLAS to another processor's code. It reads them as it loads.
 os.environ.pop("OPENBLAS_CORETYPE", None)
@@ -14,10 +24,176 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 Floats = NDArray[np.float64]
 
 ROOT = Path(__file__).resolve().parent.parent
+PROBLEM_FILES = ROOT / "bench" / "problems"
+CORES = sorted(os.sched_getaffinity(0))
+BUDGET_SECONDS = 0.25
+TOLERANCE_MISSED = 3  # The command's status; the rows show the error.
+
+
+class Sample(NamedTuple):
+    """Values at points, by rows, and each point's share of the domain."""
+
+    points: Floats
+    values: Floats
+    weights: Floats | None = None
+
+    def error(self, truth: Floats) -> float:
+        """Return the RMS error over the standard deviation, for the worst of the truth's outputs."""
+        mean = partial(np.average, axis=0, weights=self.weights)
+        truth = truth.reshape(len(self.points), -1)
+        values = self.values.reshape(len(self.points), -1)[:, : truth.shape[1]]
+        variance = mean((truth - mean(truth)) ** 2)
+        return float(np.sqrt(np.max(mean((values - truth) ** 2) / variance)))
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one side spent, in seconds unless its row says otherwise, and how well it did."""
+
+    cost: float
+    error: float | None = None
+    estimate: float | None = None  # pounet's own estimate of its error.
+    caution: float | None = None  # That over the error it speaks of, which for noisy data includes the noise.
+    setting: str = ""
+    stopped: bool = False  # It ran out of time, so the cost is a lower bound.
+
+
+def fastest_within(results: Sequence[Result], goal: float) -> Result | None:
+    good = (r for r in results if r.error is not None and r.error <= goal)
+    return min(good, key=lambda r: r.cost, default=None)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the table."""
+
+    feature: str
+    case: str
+    interface: str
+    theirs: Result  # Its setting names the peer.
+    ours: Result
+    target: float | None = None  # The least ratio of their cost to ours that we aim for.
+    goal: float | None = None  # The error that both sides are to reach.
+    unit: str = "s"
+    their_curve: list[Result] = field(default_factory=list)
+    our_curve: list[Result] = field(default_factory=list)
+
+    @property
+    def ratio(self) -> float:
+        return self.theirs.cost / self.ours.cost
+
+
+def worst(rows: Sequence[Row], group: str) -> Row:
+    """Print the ratio of each row, and return the least to stand for them all."""
+    for row in rows:
+        print(f"  {group}: {row.case}: {row.ratio:.2f}", file=sys.stderr)
+    row = min(rows, key=lambda row: row.ratio)
+    return replace(row, case=f"{group}; worst of {len(rows)}: {row.case}")
+
+
+def threads_text(threads: int) -> str:
+    return f"{threads} thread" + "s" * (threads > 1)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A scratch folder with pounet and the driver built in it, and the options of this run."""
+
+    folder: Path
+    cpu: bool = False
+    search: bool = False
+    keep: bool = False
+    real: Path | None = None
+
+    def clock(self) -> float:
+        if not self.cpu:
+            return time.perf_counter()
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    def fastest[T](
+        self, work: Callable[[], T], budget: float = BUDGET_SECONDS, reset: Callable[[], object] | None = None
+    ) -> tuple[float, T]:
+        """Return the least seconds of the calls that start within the budget, and a result.
+
+        Work of under a second is done at least twice, so that the first call's setting up
+        does not count. If it overwrites its operands, reset restores them.
+        """
+        shortest = 1e-4  # A time that the clock resolves well.
+        least, calls, begun = math.inf, 1, time.perf_counter()
+        for tries in count(1):
+            if reset:
+                reset()
+            start = self.clock()
+            for _ in range(calls):
+                result = work()
+            took = self.clock() - start
+            if took < shortest and not reset:
+                calls *= 2
+                continue
+            least = min(least, took / calls)
+            if time.perf_counter() - begun >= budget and (tries > 1 or took > 1):
+                break
+        return least, result
+
+    def time_peer[T](self, work: Callable[[], T], budget: float = BUDGET_SECONDS) -> tuple[float, T]:
+        """Time a peer with all of OpenBLAS's threads and with one, as they can slow small work."""
+        seconds, result = self.fastest(work, budget / 2)
+        if seconds < 1 and not self.cpu:
+            with threadpool_limits(1):
+                seconds = min(seconds, self.fastest(work, budget / 2)[0])
+        return seconds, result
+
+    def run(self, *command: object, threads: int | None = None) -> str:
+        """Run a command in the folder, on some of the cores, and return its output."""
+        pinned = ["taskset", "--cpu-list", ",".join(map(str, CORES[:threads]))] if threads else []
+        words = [*pinned, *map(str, command)]
+        done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode not in (0, TOLERANCE_MISSED):
+            raise Failure(done.stderr.strip())
+        return done.stdout
+
+    def drive(
+        self, job: str, argument: object, threads: int | None = None, **flags: object
+    ) -> dict[str, float]:
+        """Have the Go driver do a job, and return its findings."""
+        common = {"budget": f"{BUDGET_SECONDS}s", "cpu": self.cpu}
+        words = (f"-{k.replace('_', '-')}={v}" for k, v in (common | flags).items())
+        command = "./driver", *words, job, str(argument)
+        if self.keep:
+            print(f"cd {self.folder} && {shlex.join(command)}", flush=True)
+        return dict(json.loads(self.run(*command, threads=threads)))
+
+    def install_package(self) -> Path:
+        """Make this checkout's Python package importable, and return where it is."""
+        site = self.folder / "site"
+        if not site.exists():
+            flags = "--quiet", "--no-index", "--no-deps", "--no-build-isolation"
+            self.run(sys.executable, "-m", "pip", "install", *flags, "--target", site, ROOT)
+        sys.path.insert(0, str(site))
+        return site
+
+    def put(self, name: str, array: Floats) -> str:
+        """Save an array for the driver, and return its file's name."""
+        np.save(self.folder / f"{name}.npy", np.ascontiguousarray(array))
+        return f"{name}.npy"
+
+    def values(self) -> Floats:
+        """Return what the driver last computed at the points."""
+        return np.asarray(np.load(self.folder / "values.npy"))
+
+
+class Failure(Exception):
+    """A program ended with an error, which is the message."""
+
+
+# Each benchmark is a module with CASES, a dict of these by name.
+Case = Callable[[Bench], Iterable[Row]]
 
 
 @contextmanager

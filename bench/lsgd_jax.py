@@ -1,6 +1,6 @@
 """The paper's POUnet and its LSGD epoch in compiled JAX, in float64.
 
-This is the peer that the benchmarks time. `train(wave(4, 2), 2000)` runs the
+This is the peer that lsgd.py times. `compile_lsgd(wave(4, 2), 2000, "geqrf")()` runs the
 paper's 2000 epochs on the quadratic wave with 16 pieces.
 """
 
@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from harness import Floats
-
-# isort: split
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 import scipy.linalg
+
+from harness import Floats
 
 jax.config.update("jax_enable_x64", True)
 
@@ -118,11 +117,7 @@ def solve_geqrf(a: jax.Array, y: jax.Array) -> jax.Array:
     return jax.scipy.linalg.solve_triangular(r[:n, :n], r[:n, n])
 
 
-SOLVERS: dict[str, Solver] = {
-    "geqrf": solve_geqrf,
-    "gelsy": solve_gelsy,
-    "gesdd": solve_gesdd,
-}
+SOLVERS: dict[str, Solver] = {"geqrf": solve_geqrf, "gelsy": solve_gelsy, "gesdd": solve_gesdd}
 
 
 def compile_lsgd(problem: Problem, epochs: int, solver: str) -> Callable[[], float]:
@@ -150,8 +145,3 @@ def compile_lsgd(problem: Problem, epochs: int, solver: str) -> Callable[[], flo
     arguments = jax.device_put((problem.start, problem.x, basis, problem.y))
     compiled = jax.jit(run).lower(*arguments).compile()
     return lambda: float(compiled(*arguments))
-
-
-def train(problem: Problem, epochs: int, solver: str = "geqrf") -> float:
-    """Compile and run LSGD, and return its least relative L2 error."""
-    return compile_lsgd(problem, epochs, solver)()

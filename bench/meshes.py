@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from harness import Floats
-
-# isort: split
 import numpy as np
 import skfem
+
+from harness import Floats
 
 Pair = tuple[Any, Any]  # Two coordinates, as numbers or arrays.
 Curve = Callable[[Floats], Pair]
@@ -47,17 +46,13 @@ class PatchMapping(skfem.MappingIsoparametric):  # type: ignore[misc]  # It has 
     def __init__(self, patches: Sequence[Patch], triangles: bool) -> None:
         self.patches = patches
         self.cells = [patch.cells(triangles) for patch in patches]
-        corners = np.dstack(
-            [p.place(*c) for p, c in zip(patches, self.cells, strict=True)]
-        )
+        corners = np.dstack([p.place(*c) for p, c in zip(patches, self.cells, strict=True)])
         keys = np.round(corners[0] + 1j * corners[1], 11)
         _, first, vertices = np.unique(keys, return_index=True, return_inverse=True)
         if triangles:  # scikit-fem orients their edges by sorting their vertices.
             order = np.argsort(vertices, axis=0)[None]
             ends = np.cumsum([c.shape[2] for c in self.cells])[:-1]
-            self.cells = np.dsplit(
-                np.take_along_axis(np.dstack(self.cells), order, 1), ends
-            )
+            self.cells = np.dsplit(np.take_along_axis(np.dstack(self.cells), order, 1), ends)
         kind = skfem.MeshTri if triangles else skfem.MeshQuad
         mesh = kind(np.ascontiguousarray(corners.reshape(2, -1)[:, first]), vertices)
         super().__init__(mesh, mesh.elem())
@@ -67,9 +62,7 @@ class PatchMapping(skfem.MappingIsoparametric):  # type: ignore[misc]  # It has 
         placed = []
         for patch, corners in zip(self.patches, self.cells, strict=True):
             origin, right, up = (corners[:, k, :, None] for k in (0, 1, -1))
-            placed.append(
-                patch.place(*origin + (right - origin) * X[0] + (up - origin) * X[1])
-            )
+            placed.append(patch.place(*origin + (right - origin) * X[0] + (up - origin) * X[1]))
         return np.hstack(placed)
 
     def _J(self, i: int, j: int, X: Floats, tind: None = None) -> Floats:
@@ -91,10 +84,7 @@ def arc(centre: float, radius: float, a: Pair, b: Pair) -> Curve:
     """Return the arc about (centre, centre) that lies under the line from a to b."""
     start, end = (complex(*p) - complex(centre, centre) for p in (a, b))
     angle, turn = np.angle(start), np.angle(end / start)
-    return lambda t: (
-        centre + radius * np.cos(angle + turn * t),
-        centre + radius * np.sin(angle + turn * t),
-    )
+    return lambda t: (centre + radius * np.cos(angle + turn * t), centre + radius * np.sin(angle + turn * t))
 
 
 def even(cells: int) -> Floats:
@@ -107,9 +97,7 @@ def graded(cells: int, growth: float) -> Floats:
 
 
 def box(side: float, knots: Floats, signs: Pair = (1, 1)) -> Patch:
-    return Patch(
-        line((0, 0), (0, side)), line((side, 0), (side, side)), knots, knots, signs
-    )
+    return Patch(line((0, 0), (0, side)), line((side, 0), (side, side)), knots, knots, signs)
 
 
 def far_sides(side: float) -> list[tuple[Pair, Pair]]:
@@ -121,9 +109,24 @@ def square(cells: int) -> list[Patch]:
     return [box(1, even(cells))]
 
 
-def cavity(cells: int) -> list[Patch]:
-    """Grade towards the walls."""
-    return [box(1, (1 - np.cos(np.pi * even(cells))) / 2)]
+def towards_walls(cells: int, low: float = 0, high: float = 1) -> list[Patch]:
+    knots = (1 - np.cos(np.pi * even(cells))) / 2
+    return [Patch(line((low, low), (low, high)), line((high, low), (high, high)), knots, knots)]
+
+
+def channel(cells: int) -> list[Patch]:
+    """Grade towards the inlet, where the plume is narrow, and into the outlet's layer."""
+    along = np.append(graded(cells, 20)[:-1], [0.9875, 0.997, 1])
+    return [Patch(line((0, 0), (0, 1)), line((4, 0), (4, 1)), along, even(2 * cells))]
+
+
+def disc(cells: int, radius: float = 1, rings: int | None = None) -> list[Patch]:
+    """Put a square in the middle, and a ring round it."""
+    knots, core = even(cells), radius / 2
+    patches = [box(core, knots, signs) for signs in QUADRANTS]
+    for signs, side in product(QUADRANTS, far_sides(core)):
+        patches.append(Patch(line(*side), arc(0, radius, *side), even(rings or cells), knots, signs))
+    return patches
 
 
 def holes(cells: int, layers: int) -> list[Patch]:
@@ -136,23 +139,18 @@ def holes(cells: int, layers: int) -> list[Patch]:
 
 
 def inclusion(cells: int, layers: int) -> list[Patch]:
-    """Put a square in the core, a ring up to the interface, and a ring beyond it."""
-    knots, core = even(cells), 0.2
-    patches = [box(core, knots, signs) for signs in QUADRANTS]
-    for signs, (near, far) in product(
-        QUADRANTS, zip(far_sides(core), far_sides(1), strict=True)
-    ):
-        interface = arc(0, 0.4, *far)
-        patches.append(Patch(line(*near), interface, even(1), knots, signs))
-        patches.append(Patch(interface, line(*far), graded(layers, 3), knots, signs))
-    return patches
+    """Join a disc to the sides of the square."""
+    return disc(cells, 0.4, rings=1) + [
+        Patch(arc(0, 0.4, *side), line(*side), graded(layers, 3), even(cells), signs)
+        for signs, side in product(QUADRANTS, far_sides(1))
+    ]
 
 
-def l_shape(cells: int, layers: int, core: float) -> list[Patch]:
-    """Shrink rings geometrically into the corner, down to squares of side core."""
+def corner(quadrants: Sequence[Pair], cells: int, layers: int, core: float) -> list[Patch]:
+    """Shrink rings geometrically into the origin, down to squares of side core."""
     knots, rings = even(cells), graded(layers, 1 / core)
     patches = []
-    for signs in QUADRANTS[:3]:
+    for signs in quadrants:
         patches.append(box(core, knots, signs))
         for near, far in zip(far_sides(core), far_sides(1), strict=True):
             patches.append(Patch(line(*near), line(*far), rings, knots, signs))

@@ -25,16 +25,11 @@ CORES = sorted(os.sched_getaffinity(0))
 PEERS = [
     ("default", 1, {}),
     ("round_trip", 1, {"float_precision": "round_trip"}),
-    *(
-        ("pyarrow", threads, {"engine": "pyarrow"})
-        for threads in sorted({1, len(CORES)})
-    ),
+    *(("pyarrow", threads, {"engine": "pyarrow"}) for threads in sorted({1, len(CORES)})),
 ]
 
 
-def compare(
-    program: Path, path: Path, threads: int, options: dict[str, str]
-) -> tuple[float, float]:
+def compare(program: Path, path: Path, threads: int, options: dict[str, str]) -> tuple[float, float]:
     """Return our seconds and pandas's."""
     for thread in Path("/proc/self/task").iterdir():  # pyarrow's too
         os.sched_setaffinity(int(thread.name), CORES[:threads])

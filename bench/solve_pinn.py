@@ -1,33 +1,30 @@
-"""Time Burgers' equation beside a physics-informed network in compiled JAX.
+"""Burgers' equation, beside a physics-informed network in compiled JAX.
 
-pounet solves to 1e-6. The network has 3 layers of 20 tanh units, and takes 15,000
-Adam steps on 2,780 points, in float32. Its compilation is not counted. Every step
-costs the same, so by default some are timed and the time is scaled; the network's
-error is then not measured. Both sides may use all the cores.
+The network has 3 layers of 20 tanh units, and takes 15,000 Adam steps on 2,780 points,
+in float32. Its compilation is not counted. Every step costs the same, so some are timed
+and the time is scaled; the network's error is not measured.
 """
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
-import truths
-import versus
-from harness import Floats, command_line, heading, row
-from versus import Sample
-
-# isort: split
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
+import truths
+from harness import PROBLEM_FILES, Bench, Case, Floats, Result, Row, Sample
+from ours import Ours
+from versus import chosen_of
+
 Tree = Any  # Arrays nested in lists and tuples.
 
-STEPS, ROUND, TIMED_ROUNDS = 15_000, 200, 5
+STEPS, ROUND = 15_000, 200
 INSIDE, ON_WALLS, AT_START = 2540, 80, 160
 WIDTHS = (2, 20, 20, 20, 1)
-TARGET = 1e-6
+GOAL = 1e-6
 
 
 def network(layers: Tree, x: jax.Array) -> jax.Array:
@@ -73,52 +70,23 @@ def compile_round(rng: np.random.Generator) -> tuple[Callable[[Tree], Tree], Tre
         return optax.apply_updates(layers, change), moments
 
     layers = [
-        (jnp.asarray(rng.normal(0, np.sqrt(2 / (m + n)), (m, n))), jnp.zeros(n))
-        for m, n in pairwise(WIDTHS)
+        (jnp.asarray(rng.normal(0, np.sqrt(2 / (m + n)), (m, n))), jnp.zeros(n)) for m, n in pairwise(WIDTHS)
     ]
     state = layers, adam.init(layers)
     steps = jax.jit(lambda state: jax.lax.fori_loop(0, ROUND, step, state))
     return steps.lower(state).compile(), state
 
 
-def main() -> None:
-    parser = command_line(__doc__)
-    parser.add_argument(
-        "--all-steps",
-        action="store_true",
-        help="train to the end, and measure the error",
-    )
-    complete = parser.parse_args().all_steps
+def compare(bench: Bench) -> Iterator[Row]:
     rng = np.random.default_rng(0)
     points = scattered(rng, 10_000)
-    truth = truths.burgers(*points.T)
-    with versus.pounet() as ours:
-        best = ours.reach("burgers", TARGET, Sample(points, truth), truth)
-
+    truth = Sample(points, truths.burgers(*points.T))
+    ours = Ours(bench, "solve", PROBLEM_FILES / "burgers.toml", truth).ladder(GOAL)
     advance, state = compile_round(rng)
-    times = []
-    for _ in range(STEPS // ROUND if complete else TIMED_ROUNDS):
-        start = time.perf_counter()
-        state = jax.block_until_ready(advance(state))
-        times.append(time.perf_counter() - start)
-    theirs = min(times) * STEPS / ROUND
-    trained = Sample(points, np.asarray(network(state[0], jnp.asarray(points))))
-    heading(
-        *(
-            "Problem",
-            f"JAX, s (the fastest {ROUND} of {len(times) * ROUND:,} steps, scaled to {STEPS:,})",
-        ),
-        *("Its error", *versus.OUR_COLUMNS),
-    )
-    row(
-        *(
-            "burgers",
-            f"{theirs:.1f}",
-            f"{trained.error(truth):.1e}" if complete else "not measured",
-        ),
-        *best.cells(TARGET, theirs),
-    )
+    seconds, _ = bench.fastest(lambda: jax.block_until_ready(advance(state)), budget=1)
+    peer = f"3 x 20 network in JAX, {STEPS:,} steps scaled from {ROUND}"
+    theirs = Result(seconds * STEPS / ROUND, setting=peer)
+    yield Row("solve", "burgers", "Go", theirs, chosen_of(ours, GOAL), 50, GOAL, our_curve=ours)
 
 
-if __name__ == "__main__":
-    main()
+CASES: dict[str, Case] = {"burgers": compare}

@@ -1,217 +1,161 @@
-"""Time problems in space and time beside spectral solvers in NumPy and SciPy.
-
-Periodic problems, and Burgers', whose solution is odd, get Fourier modes and
-ETDRK4. Linear problems between walls get Chebyshev collocation and a matrix
-exponential, which is exact in time. Each has the fewest points and steps that
-reach the error. They keep the solution at 20 times only, where it is judged.
-"""
+"""Equations in space and time, beside the method of lines: spectral in space, and solve_ivp in time."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import truths
-import versus
-from harness import Floats
-from versus import Case, Sample, Solution
-
-# isort: split
 import numpy as np
-from numpy.typing import NDArray
-from scipy.fft import irfft, rfft
+from scipy.integrate import solve_ivp
 from scipy.interpolate import BarycentricInterpolator
-from scipy.linalg import expm
 
-Modes = NDArray[np.complexfloating]
+import truths
+from fit_problems import option
+from harness import Floats, Sample
+from solve_spectral import LEVELS, chebyshev, on_grid, places
+from versus import Equation, Solution, by_name, settings
 
-LEVELS = 20
-
-
-def places(count: int) -> Floats:
-    """Return a random point in each of some equal parts of [0, 1]."""
-    return (np.arange(count) + np.random.default_rng(0).random(count)) / count
-
-
-def on_grid(values: Floats, end: float, *space: Floats) -> Sample:
-    """Return a sample from values with an axis for each coordinate, and time last."""
-    axes = np.meshgrid(*space, end * np.arange(1, LEVELS + 1) / LEVELS, indexing="ij")
-    return Sample(np.column_stack([axis.ravel() for axis in axes]), values.ravel())
+TOLERANCES = [1e-3, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9]
+POINTS = [12, 16, 24, 32, 48, 64, 80, 96, 128, 160, 192, 256, 320]
 
 
-class Periodic(NamedTuple):
-    """u_t = linear(d/dx) u + outer(d/dx) inner(u), for t in [0, 1]."""
+class Lines(NamedTuple):
+    """u_t = rate(x, d, u), with given values at both walls.
+
+    d differentiates along x. The axes of u are the unknown, the point, and a batch of
+    states. The points crowd round a focus, to within about its width.
+    """
 
     low: float
-    length: float
+    high: float
+    end: float
     start: Callable[[Floats], Floats]
-    linear: Callable[[Modes], Modes]
-    outer: Callable[[Modes], Modes | float]
-    inner: Callable[[Floats], Floats] = np.square
+    walls: Callable[[float], list[tuple[float, float]]]
+    rate: Callable[[Floats, Floats, Floats], Floats]
+    focus: tuple[float, float] | None = None
 
 
-def etdrk4_weights(z: Modes) -> list[Modes]:
-    """Return the scheme's four weights, as means on circles, which lose no digits."""
-    r = z[:, None] + np.exp(2j * np.pi * (np.arange(16) + 0.5) / 16)
-    e, cube = np.exp(r), r * r * r
-    return [
-        np.mean((np.exp(r / 2) - 1) / r, axis=1),
-        np.mean((-4 - r + e * (4 - 3 * r + r * r)) / cube, axis=1),
-        np.mean((4 + 2 * r + e * (2 * r - 4)) / cube, axis=1),
-        np.mean((-4 - 3 * r - r * r + e * (4 - r)) / cube, axis=1),
-    ]
+def lines(p: Lines, tol: float, points: int) -> Solution:
+    """Collocate at Chebyshev's points. One batched call gives the whole Jacobian."""
+    centre, width = p.focus or (p.low, 1e3 * (p.high - p.low))
+    a, b = np.arcsinh((np.array([p.low, p.high]) - centre) / width)
+    s, d = chebyshev(points)
+    x = centre + width * np.sinh(a + (b - a) * s)
+    d /= ((b - a) * np.hypot(width, x - centre))[:, None]
+    start = np.atleast_2d(p.start(x[1:-1]))
 
+    def whole(t: float, inner: Floats) -> Floats:
+        u = np.empty((len(start), points, inner.size // start.size))
+        u[:, 1:-1] = inner.reshape(*start.shape, -1)
+        u[:, :: points - 1] = np.array(p.walls(t))[:, :, None]
+        return u
 
-def fourier(p: Periodic, points: int, steps: int) -> Solution:
-    """Solve by Cox and Matthews's ETDRK4, in a multiple of LEVELS steps."""
-    d = np.arange(points // 2 + 1) * (2j * np.pi / p.length)
-    z = p.linear(d) / steps
-    whole, half = np.exp(z), np.exp(z / 2)
-    q, first, middle, last = (w * p.outer(d) / steps for w in etdrk4_weights(z))
+    def slope(t: float, inner: Floats) -> Floats:
+        return p.rate(x[:, None], d, whole(t, inner))[:, 1:-1].reshape(inner.shape)
 
-    def term(v: Modes) -> Modes:
-        return np.asarray(rfft(p.inner(irfft(v))))
+    def jacobian(t: float, inner: Floats) -> Floats:
+        nudged = slope(t, inner[:, None] + 1e-7 * np.eye(len(inner)))
+        return (nudged - slope(t, inner)[:, None]) / 1e-7
 
-    v, kept = rfft(p.start(p.low + p.length * np.arange(points) / points)), []
-    for _ in range(LEVELS):
-        for _ in range(steps // LEVELS):
-            nv, decayed = term(v), half * v
-            a = decayed + q * nv
-            na = term(a)
-            nb = term(decayed + q * na)
-            nc = term(half * a + q * (2 * nb - nv))
-            v = whole * v + first * nv + middle * (na + nb) + last * nc
-        kept.append(v)
+    times = p.end * np.arange(1, LEVELS + 1) / LEVELS
+    with np.errstate(all="ignore"):  # A trial step may overflow.
+        done = solve_ivp(slope, (0, p.end), start.ravel(), "LSODA", times, rtol=tol, atol=tol, jac=jacobian)
 
     def sample() -> Sample:
-        x = p.length * places(500)
-        waves = np.exp(np.outer(x, d)) / points
-        waves[:, 1:-1] *= 2
-        return on_grid((waves @ np.array(kept).T).real, 1, p.low + x)
+        u = np.dstack([whole(t, inner) for t, inner in zip(times, done.y.T, strict=True)])
+        at = p.low + (p.high - p.low) * places(500)
+        through = BarycentricInterpolator(s, u.transpose(1, 2, 0))
+        return on_grid(through((np.arcsinh((at - centre) / width) - a) / (b - a)), p.end, at)
 
     return sample
 
 
-def converged(p: Periodic, points: int, steps: int) -> Callable[..., Floats]:
-    """Return a truth for the grid that every Fourier solution is sampled on."""
-    return lambda *_: fourier(p, points, steps)().values
+def brusselate(_: Floats, d: Floats, state: Floats) -> Floats:
+    u, v = state
+    gain = u * u * v - 3 * u
+    return np.asarray(d @ (d @ state) / 50 + [1 - u + gain, -gain])
 
 
-def chebyshev(points: int) -> tuple[Floats, Floats]:
-    """Return Chebyshev's points in [0, 1], and the matrix that differentiates there."""
-    x = (1 - np.cos(np.linspace(0, np.pi, points))) / 2
-    signs = (-1.0) ** np.arange(points)
-    signs[[0, -1]] *= 2
-    d = np.outer(signs, 1 / signs) / (x[:, None] - x + np.eye(points))
-    return x, d - np.diag(d.sum(axis=1))
-
-
-def between_walls(points: int) -> tuple[Floats, Floats]:
-    """Return the inner points, and the second derivative with zero at both ends."""
-    x, d = chebyshev(points)
-    return x[1:-1], (d @ d)[1:-1, 1:-1]
-
-
-def march(operator: Floats, u: Floats, end: float) -> Floats:
-    """Solve u' = operator u; each column of the result is a time."""
-    step = expm(operator * (end / LEVELS))
-    return np.column_stack([u := step @ u for _ in range(LEVELS)])
-
-
-def interpolate(inner: Floats, u: Floats, at: Floats) -> Floats:
-    """Interpolate along the first axis, with zero at both walls."""
-    padded = np.insert(u, [0, len(u)], 0, axis=0)
-    return np.asarray(BarycentricInterpolator(np.r_[0, inner, 1], padded)(at))
-
-
-def wave(points: int) -> Solution:
-    x, d2 = between_walls(points)
-    operator = np.block([[0 * d2, np.eye(len(x))], [4 * d2, 0 * d2]])
-    u = march(operator, np.append(truths.wave(x, 0 * x), 0 * x), 1)[: len(x)]
-    return lambda: on_grid(interpolate(x, u, places(500)), 1, places(500))
-
-
-def quench(points: int) -> Solution:
-    x, d = chebyshev(points)
-    # From the inner values to all: zero at the cold face, and no flux at the other.
-    extend = np.vstack([0 * x[1:-1], np.eye(points - 2), -d[-1, 1:-1] / d[-1, -1]])
-    operator = truths.DIFFUSIVITY / truths.SLAB**2 * (d @ d @ extend)[1:-1]
-    u = 300 + extend @ march(operator, np.full(points - 2, 700.0), 30)
-    return lambda: on_grid(
-        BarycentricInterpolator(x, u)(places(500)), 30, truths.SLAB * places(500)
-    )
-
-
-def heat(points_x: int, points_y: int) -> Solution:
-    (x, dxx), (y, dyy) = between_walls(points_x), between_walls(points_y)
-    step = 5 / LEVELS / np.pi**2
-    along_x, along_y = expm(step / 500**2 * dxx), expm(step * dyy)
-    u = truths.heat(x[:, None], y, np.zeros(1))
-    kept = np.stack([u := along_x @ u @ along_y.T for _ in range(LEVELS)], axis=-1)
-
-    def sample() -> Sample:
-        values = interpolate(
-            y, interpolate(x, kept, places(100)).swapaxes(0, 1), places(10)
-        )
-        return on_grid(values.swapaxes(0, 1), 5, places(100), places(10))
-
-    return sample
-
-
-BURGERS = Periodic(
-    -1,
-    2,
-    lambda x: -np.sin(np.pi * x),
-    lambda d: truths.VISCOSITY * d**2,
-    lambda d: -d / 2,
+INVASION = Lines(
+    -20,
+    60,
+    20,
+    start=lambda x: truths.invasion(x, 0),
+    walls=lambda t: [tuple(truths.invasion(np.array([-20, 60]), t))],
+    rate=lambda _, d, u: d @ (d @ u) + u * (1 - u),
 )
-ALLEN_CAHN = Periodic(
-    -1,
-    2,
-    lambda x: x**2 * np.cos(np.pi * x),
-    lambda d: 1e-4 * d**2 + 5,
-    lambda _: -5,
-    lambda u: u * u * u,
-)
-KDV = Periodic(
-    -1, 2, lambda x: np.cos(np.pi * x), lambda d: -(0.022**2) * d**3, lambda d: -d / 2
-)
-KURAMOTO = Periodic(
+CALL_OPTION = Lines(
     0,
-    2 * np.pi,
-    lambda x: np.cos(x) * (1 + np.sin(x)),
-    lambda d: -100 * ((d / 16) ** 2 + (d / 16) ** 4),
-    lambda d: -100 / 32 * d,
+    400,
+    1,
+    start=lambda s: np.maximum(s - 100, 0),
+    walls=lambda t: [(0, 400 - 100 * np.exp(-0.05 * t))],
+    rate=lambda s, d, v: 0.02 * s * s * (d @ (delta := d @ v)) + 0.05 * (s * delta - v),
+    focus=(100, 2),
+)
+INFILTRATION = Lines(
+    0,
+    1,
+    1,
+    start=np.zeros_like,
+    walls=lambda t: [(1 - np.exp(-100 * t * t), 0)],
+    rate=lambda _, d, w: d @ (0.005 * np.exp(5 * w) * (d @ w)),
+)
+BRUSSELATOR = Lines(
+    0,
+    1,
+    10,
+    start=lambda x: np.array([1 + np.sin(2 * np.pi * x), 3 + 0 * x]),
+    walls=lambda _: [(1, 1), (3, 3)],
+    rate=brusselate,
 )
 
-CASES = [
-    Case(
-        "burgers",
-        1e-6,
-        truths.burgers,
-        partial(fourier, BURGERS, points=768, steps=280),
-    ),
-    Case(
-        "allen-cahn",
-        1e-6,
-        converged(ALLEN_CAHN, 16384, 400),
-        partial(fourier, ALLEN_CAHN, points=1536, steps=80),
-    ),
-    Case(
-        "kdv",
-        1e-6,
-        converged(KDV, 384, 8000),
-        partial(fourier, KDV, points=180, steps=1300),
-    ),
-    Case(
-        "kuramoto",
-        1e-3,
-        converged(KURAMOTO, 256, 8000),
-        partial(fourier, KURAMOTO, points=128, steps=820),
-    ),
-    Case("wave", 1e-9, truths.wave, partial(wave, points=20)),
-    Case("quench", 1e-6, truths.quench, partial(quench, points=17)),
-    Case("heat-2d", 1e-7, truths.heat, partial(heat, points_x=52, points_y=10)),
-]
 
-if __name__ == "__main__":
-    versus.main(__doc__, "Spectral solver", CASES)
+def laser(method: str, tol: float, modes: int) -> Solution:
+    """Expand in cosines, which suit insulated edges. The source's terms come by quadrature."""
+    x, y = (np.arange(2 * modes) + 0.5) / modes, (np.arange(modes) + 0.5) / modes
+    kx, ky = np.pi / 2 * np.arange(2 * modes), np.pi * np.arange(modes)
+    from_x, from_y = (
+        np.cos(np.outer(k, at)) * (1 + (k[:, None] > 0)) / len(k) for k, at in ((kx, x), (ky, y))
+    )
+    decay, across = (0.05 * np.add.outer(kx**2, ky**2).ravel(), from_y @ np.exp(-100 * (y - 0.5) ** 2))
+
+    def slope(t: float, terms: Floats) -> Floats:
+        along = from_x @ np.exp(-100 * (x - 0.5 - t) ** 2)
+        return np.asarray(np.outer(along, across).ravel() - decay * terms)
+
+    times = np.arange(1, LEVELS + 1) / LEVELS
+    done = solve_ivp(slope, (0, 1), 0 * decay, method, times, rtol=tol, atol=tol * 1e-4)
+
+    def sample() -> Sample:
+        x, y, terms = (2 * places(40), places(20), done.y.reshape(len(kx), len(ky), LEVELS))
+        waves = np.cos(np.outer(x, kx)), np.cos(np.outer(y, ky))
+        return on_grid(np.einsum("xi,yj,ijt->xyt", *waves, terms, optimize=True), 1, x, y)
+
+    return sample
+
+
+def converged(p: Lines, points: int) -> Callable[..., Floats]:
+    """Return a truth for the grid that every solution is sampled on."""
+    return lambda *_: lines(p, 1e-11, points)().values
+
+
+collocation = partial(settings, "Chebyshev, LSODA", lines, tol=TOLERANCES, points=POINTS)
+
+CASES = by_name(
+    Equation("invasion", 1e-6, truths.invasion, collocation(INVASION)),
+    Equation("call-option", 1e-6, lambda s, t: option(s, t, 0.2, 0.05), collocation(CALL_OPTION)),
+    Equation("infiltration", 1e-5, converged(INFILTRATION, 400), collocation(INFILTRATION)),
+    Equation("brusselator", 1e-6, converged(BRUSSELATOR, 96), collocation(BRUSSELATOR)),
+    Equation(
+        "laser",
+        1e-4,
+        truths.laser,
+        settings(
+            "Cosines, `solve_ivp`",
+            laser,
+            method=["RK23", "RK45"],
+            tol=[1e-2, 1e-3, 1e-4, 1e-5],
+            modes=[6, 9, 12, 15, 18, 21, 24],
+        ),
+    ),
+)

@@ -6,19 +6,21 @@ Each takes one array for each coordinate.
 import warnings
 from collections.abc import Callable
 
-from harness import Floats
-
-# isort: split
 import numpy as np
 from numpy.polynomial import Legendre
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning, cho_factor, cho_solve
 from scipy.optimize import anderson
+from scipy.special import j0, j1, jn_zeros
+
+from harness import Floats
 
 VISCOSITY = 0.01 / np.pi
 REYNOLDS = 100
 SLAB, DIFFUSIVITY = 0.04, 45 / (8000 * 500)
 WAVENUMBER = 4 * np.pi
+THERMAL_VOLTAGE, DEBYE_LENGTH = 0.0257, 3e-9
+PECLET = 200
 
 
 def boundary_layer(x: Floats) -> Floats:
@@ -29,9 +31,10 @@ def long_oscillator(x: Floats) -> Floats:
     return np.asarray(np.cos(np.sqrt(2) * x))
 
 
-def oscillator(t: Floats) -> Floats:
-    w = 3596**0.5
-    return np.asarray(np.exp(-2 * t) * (np.cos(w * t) + 2 / w * np.sin(w * t)))
+def double_layer(x: Floats) -> Floats:
+    """Gouy and Chapman's solution, which is under 1e-15 V at the far end."""
+    decay = np.tanh(0.2 / (4 * THERMAL_VOLTAGE)) * np.exp(-x / DEBYE_LENGTH)
+    return np.asarray(4 * THERMAL_VOLTAGE * np.arctanh(decay))
 
 
 def burgers(x: Floats, t: Floats) -> Floats:
@@ -55,6 +58,50 @@ def quench(x: Floats, t: Floats) -> Floats:
 
 def heat(x: Floats, y: Floats, t: Floats) -> Floats:
     return np.sin(20 * np.pi * x) * np.sin(np.pi * y) * np.exp(-(1 + 0.04**2) * t)
+
+
+def invasion(x: Floats, t: Floats | float) -> Floats:
+    """Ablowitz and Zeppetella's travelling wave."""
+    return np.asarray((1 + np.exp(x / 6**0.5 - 5 * t / 6)) ** -2)
+
+
+def laser(x: Floats, y: Floats, t: Floats) -> Floats:
+    """Sum the spreading heat of each past moment, with its images in the edges."""
+
+    def spread(at: Floats, centre: Floats | float, side: float, area: Floats) -> Floats:
+        images = (sign * centre + 2 * k * side for sign in (1, -1) for k in (-1, 0, 1))
+        return np.asarray(sum(np.exp(-((at - image) ** 2) / area) for image in images))
+
+    nodes, weights = np.polynomial.legendre.leggauss(60)
+    age = t * (nodes[:, None] + 1) / 2
+    area = 0.01 + 4 * 0.05 * age
+    warmth = 0.01 / area * spread(x, 0.5 + t - age, 2, area) * spread(y, 0.5, 1, area)
+    return np.asarray(t / 2 * (weights @ warmth))
+
+
+def plume(x: Floats, y: Floats) -> Floats:
+    """A cosine series across the channel; each term is two exponentials along it."""
+    k = np.pi * np.arange(1, 48)[:, None]
+    sizes = 2 * np.exp(-((0.04 * k) ** 2)) * np.cos(0.4 * k)
+    fast = PECLET / 2 + np.hypot(PECLET / 2, k)
+    slow = PECLET - fast
+    along = np.exp(slow * x) - slow / fast * np.exp(4 * slow + fast * (x - 4))
+    return np.asarray(0.08 * np.sqrt(np.pi) * (1 + np.sum(sizes * along * np.cos(k * y), axis=0)))
+
+
+def soap_film(x: Floats, y: Floats) -> Floats:
+    """Scherk's surface."""
+    return np.log(np.cos(y) / np.cos(x))
+
+
+def seepage(x: Floats, y: Floats) -> Floats:
+    """The flow under a flat dam on -4 < x < 0, by a conformal map."""
+    return np.asarray(np.abs(np.arccos(1 + (x + 1j * y) / 2).real))
+
+
+def drum(x: Floats, y: Floats) -> Floats:
+    k = jn_zeros(0, 1)[0]
+    return np.asarray(j0(k * np.hypot(x, y)) / (np.sqrt(np.pi) * j1(k)))
 
 
 def helmholtz(x: Floats, y: Floats) -> Floats:
@@ -95,10 +142,7 @@ def holes(x: Floats, y: Floats) -> Floats:
 
 
 def fixed_point(
-    correction: Callable[[Floats], Floats],
-    start: Floats,
-    tol: float,
-    watched: int | None = None,
+    correction: Callable[[Floats], Floats], start: Floats, tol: float, watched: int | None = None
 ) -> Floats:
     """Apply Anderson's iteration until the correction's first entries are small."""
     # Its last steps are nearly dependent, which does no harm.

@@ -1,47 +1,26 @@
-"""Solve a problem of bench/problems with pounet and with a peer, at equal error.
+"""A contest at equal error between pounet and the fastest of some peers.
 
-Both sides may use all the cores; the peer also tries one BLAS thread. A time is
-the least of the runs that start within half a second. It covers all the work from the
-problem to its solution, but not evaluating the solution for the error. The error
-is measured at the same points for both sides: it is the RMS over the domain, over
-the standard deviation, for the worst output. As the peer has its cheapest setting,
-pounet has the loosest tolerance, in powers of ten, that reaches the error.
+`bench/run --search` tries every setting of every peer, and records in settings.json
+the fastest that reaches the error, with a few coarser ones for the plots.
 """
 
-import math
-import subprocess
-import time
+import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from itertools import groupby, product
+from typing import Any
 
-from harness import ROOT, Floats, built, command_line, heading, row
-
-# isort: split
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-BUDGET_SECONDS = 0.5
-LIMIT_SECONDS = 20
-OUR_COLUMNS = "pounet's tolerance", "pounet, ms", "Its error", "Speed-up"
+from harness import PROBLEM_FILES, ROOT, Bench, Failure, Floats, Result, Row, Sample, fastest_within
+from ours import Ours
 
-
-class Sample(NamedTuple):
-    """A solution's values at points, by rows, and each point's share of the domain."""
-
-    points: Floats
-    values: Floats
-    weights: Floats | None = None
-
-    def error(self, truth: Floats) -> float:
-        mean = partial(np.average, axis=0, weights=self.weights)
-        truth = truth.reshape(len(self.points), -1)
-        values = self.values.reshape(len(self.points), -1)[:, : truth.shape[1]]
-        variance = mean((truth - mean(truth)) ** 2)
-        return float(np.sqrt(np.max(mean((values - truth) ** 2) / variance)))
+SETTINGS = ROOT / "bench" / "settings.json"
+# A search goes on to a dearer setting only after one that took less than this.
+PATIENCE_SECONDS = 1.5
+# With no error given, the goal is this many times the least that any peer reaches, or round-off.
+SLACK, ROUND_OFF = 1.25, 1e-12
 
 
 # A peer's solver returns one of these, so that sampling is left out of its time.
@@ -49,123 +28,122 @@ Solution = Callable[[], Sample]
 
 
 @dataclass(frozen=True)
-class Case:
-    """A problem, the error to reach, and the peer's cheapest known way to reach it.
-
-    The truth takes one array for each coordinate. The peer's keywords are its setting.
-    """
+class Peer[T]:
+    """A tool with one setting, which is the keywords of its call."""
 
     name: str
-    error: float
-    truth: Callable[..., Floats]
-    peer: partial[Solution]
+    call: partial[T]
 
-    def setting(self) -> str:
-        words = (f"{key}={value}" for key, value in self.peer.keywords.items())
-        return ", ".join(words)
+    def words(self) -> list[str]:
+        return [self.name, *(f"{key}={value}" for key, value in self.call.keywords.items())]
 
-
-def time_peer(solve: Callable[[], Solution]) -> tuple[float, Sample]:
-    """Return the peer's seconds, and a sample of its solution."""
-    seconds = math.inf
-    for limit in (None, 1):  # OpenBLAS's threads can slow a small problem.
-        with threadpool_limits(limit):
-            deadline = time.perf_counter() + BUDGET_SECONDS
-            while (start := time.perf_counter()) < deadline:
-                solution = solve()
-                seconds = min(seconds, time.perf_counter() - start)
-    return seconds, solution()
+    def __str__(self) -> str:
+        return ", ".join(self.words())
 
 
-def timing(seconds: float, error: float, target: float) -> tuple[str, str]:
-    """Return one side's cells."""
-    return f"{seconds * 1e3:,.2f}", f"{error:.1e}" + " (missed)" * (not error <= target)
+def settings[T](name: str, call: Callable[..., T], *given: Any, **choices: Any) -> list[Peer[T]]:
+    """Return a peer for each combination of the choices that are lists.
 
-
-def speed_up(ratio: float) -> str:
-    factor = max(ratio, 1 / ratio)
-    return f"{factor:,.{0 if factor >= 10 else 1}f}x" + (" slower" if ratio < 1 else "")
-
-
-class Run(NamedTuple):
-    """One of pounet's solves, with its true error."""
-
-    seconds: float
-    error: float
-    tol: float
-
-    def cells(self, target: float, theirs: float) -> tuple[str, ...]:
-        ratio = speed_up(theirs / self.seconds) if self.error <= target else ""
-        return f"{self.tol:.0e}", *timing(self.seconds, self.error, target), ratio
+    The last keyword's choices must rise in cost, so that a search can stop early.
+    """
+    lists = (c if isinstance(c, list) else [c] for c in choices.values())
+    chosen = (dict(zip(choices, values, strict=True)) for values in product(*lists))
+    return [Peer(name, partial(call, *given, **keywords)) for keywords in chosen]
 
 
 @dataclass(frozen=True)
-class Pounet:
-    """The built timing program."""
+class Contest[T]:
+    """Some peers, how to find the error of what they return, and the error to reach."""
 
-    program: Path
+    name: str
+    peers: Sequence[Peer[T]]
+    judge: Callable[[T], float]
+    goal: float | None = None
 
-    def time(self, name: str, tol: float, points: Floats) -> tuple[float, Floats]:
-        """Return the seconds of a solve, and the solution at the points."""
-        flags = f"-tol={tol} -budget={BUDGET_SECONDS}s -time-limit={LIMIT_SECONDS}s"
-        problem = ROOT / "bench" / "problems" / f"{name}.toml"
-        command = [str(self.program), *flags.split(), str(problem)]
-        reply = np.frombuffer(subprocess.check_output(command, input=points.tobytes()))
-        return float(reply[0]), reply[1:]
+    def measure(self, bench: Bench, peer: Peer[T], budget: float) -> Result:
+        seconds, answer = bench.time_peer(peer.call, budget)
+        return Result(seconds, self.judge(answer), setting=str(peer))
 
-    def reach(self, name: str, target: float, where: Sample, truth: Floats) -> Run:
-        """Return the fastest solve that reaches an error, or else the last one tried."""
+    def search(self, bench: Bench) -> None:
+        if len(self.peers) == 1:
+            return
+        tried: list[Result] = []
+        for _, series in groupby(self.peers, lambda peer: peer.words()[:-1] or peer.name):
+            for peer in series:
+                try:
+                    result = self.measure(bench, peer, 0.04)
+                except (ArithmeticError, ValueError, RuntimeError):  # The setting is too coarse.
+                    continue
+                tried.append(result)
+                print(f"  {peer}: {result.cost:.2g} s, {result.error:.1e}", flush=True)
+                best = fastest_within(tried, self.goal or ROUND_OFF)
+                if result.cost >= (best.cost if best else PATIENCE_SECONDS):
+                    break
+        least = np.nanmin([r.error or 0 for r in tried])
+        goal = self.goal or max(float(f"{SLACK * least:.1e}"), ROUND_OFF)
+        if not fastest_within(tried, goal):
+            raise Failure(f"no peer reaches {goal}")
+        front = (fastest_within(tried, min(goal * k, max(goal, 0.2))) for k in (1e4, 100, 10, 2, 1))
+        found = {"goal": goal, "peers": list(dict.fromkeys(r.setting for r in front if r))}
+        recorded = json.loads(SETTINGS.read_text()) | {self.name: found}
+        SETTINGS.write_text(json.dumps(recorded, indent=1, sort_keys=True) + "\n")
 
-        def run(tol: float) -> Run:
-            seconds, values = self.time(name, tol, where.points)
-            return Run(seconds, where._replace(values=values).error(truth), tol)
+    def chosen(self) -> tuple[float, list[Peer[T]]]:
+        """Return the error to reach, and the recorded peers, of which the last reaches it."""
+        if len(self.peers) == 1 and self.goal:
+            return self.goal, list(self.peers)
+        found = json.loads(SETTINGS.read_text())[self.name]
+        by_name = {str(peer): peer for peer in self.peers}
+        return found["goal"], [by_name[name] for name in found["peers"]]
 
-        best = run(target)
-        if best.seconds > LIMIT_SECONDS / 2:  # There is no time to try others.
-            return best
-        if not best.error <= target:
-            return run(target / 10)
-        for tol in (10 * target, 100 * target):
-            if not (looser := run(tol)).error <= target:
-                break
-            best = min(best, looser)
-        return best
-
-
-@contextmanager
-def pounet() -> Iterator[Pounet]:
-    with built("bench/solve_go") as folder:
-        yield Pounet(folder / "solve_go")
+    def row(self, bench: Bench, feature: str, case: str, target: float | None, ours: list[Result]) -> Row:
+        goal, peers = self.chosen()
+        theirs = [self.measure(bench, p, 0.3 if p is peers[-1] else 0.06) for p in peers]
+        if not fastest_within(theirs, goal * 1.01):  # Round-off varies with the threads.
+            raise Failure(f"the peer no longer reaches {goal}; search again")
+        plotted = theirs if len(self.peers) > 1 else []
+        best = chosen_of(theirs, goal), chosen_of(ours, goal)
+        return Row(feature, case, "Go", *best, target, goal, their_curve=plotted, our_curve=ours)
 
 
-def compare(ours: Pounet, case: Case) -> tuple[float, float]:
-    """Print a case's row. Return the peer's seconds, and ours or NaN for a miss."""
-    theirs, sample = time_peer(case.peer)
-    truth = case.truth(*sample.points.T)
-    peer = case.setting(), *timing(theirs, sample.error(truth), case.error)
-    try:
-        best = ours.reach(case.name, case.error, sample, truth)
-    except subprocess.CalledProcessError:  # The program has said why.
-        best = Run(math.nan, math.nan, case.error)
-    row(case.name, f"{case.error:.0e}", *peer, *best.cells(case.error, theirs))
-    return theirs, best.seconds if best.error <= case.error else math.nan
+def chosen_of(results: Sequence[Result], goal: float) -> Result:
+    """Return the fastest result that reaches the goal, or else the most accurate."""
+    return fastest_within(results, goal) or min(results, key=lambda r: r.error or 0)
 
 
-def main(
-    description: str | None, peer: str, cases: Sequence[Case], total: bool = False
-) -> None:
-    """Print the table of the cases that the command line names."""
-    names = sorted({case.name for case in cases})
-    parser = command_line(f"{description}\n{__doc__}")
-    parser.add_argument("names", nargs="*", choices=names, help="default: all")
-    chosen = parser.parse_args().names or names
-    with pounet() as ours:
-        heading(
-            *("Problem", "Error to reach", "Peer's setting", f"{peer}, ms"),
-            *("Its error", *OUR_COLUMNS),
-        )
-        times = np.array([compare(ours, c) for c in cases if c.name in chosen])
-    if total and np.isfinite(times).all():
-        in_all = speed_up(times[:, 0].sum() / times[:, 1].sum())
-        mean = speed_up(np.exp(np.log(times[:, 0] / times[:, 1]).mean()))
-        print(f"\nSpeed-up of the total time: {in_all}. Geometric mean: {mean}.")
+@dataclass(frozen=True)
+class Equation:
+    """A file of bench/problems, the error to reach, and the truth, from an array for each coordinate."""
+
+    name: str
+    goal: float
+    truth: Callable[..., Floats]
+    peers: list[Peer[Solution]]
+    target: float | None = 2
+    file: str = ""  # By default, the name.
+
+    def __call__(self, bench: Bench, through: type[Ours] = Ours) -> Iterator[Row]:
+        known: dict[bytes, Floats] = {}
+
+        def true_sample(sample: Sample) -> Sample:
+            if (key := sample.points.tobytes()) not in known:
+                known[key] = self.truth(*sample.points.T)
+            return sample._replace(values=known[key])
+
+        def judge(solution: Solution) -> float:
+            sample = solution()
+            return sample.error(true_sample(sample).values)
+
+        contest = Contest(self.name, self.peers, judge, self.goal)
+        if bench.search:
+            contest.search(bench)
+            return
+        file = PROBLEM_FILES / f"{self.file or self.name}.toml"
+        # We are judged at the same points as the peer.
+        where = contest.chosen()[1][-1].call()()
+        ours = through(bench, "solve", file, true_sample(where)).ladder(self.goal)
+        yield contest.row(bench, "solve", self.name, self.target, ours)
+
+
+def by_name(*equations: Equation) -> dict[str, Equation]:
+    return {equation.name: equation for equation in equations}

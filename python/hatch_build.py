@@ -18,12 +18,8 @@ class GoLibrary(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         go = shutil.which("go")
         if go is None:
-            raise RuntimeError(
-                "building pounet needs Go (https://go.dev/dl) and a C compiler"
-            )
-        name = "libpounet" + {"win32": ".dll", "darwin": ".dylib"}.get(
-            sys.platform, ".so"
-        )
+            raise RuntimeError("building pounet needs Go (https://go.dev/dl) and a C compiler")
+        name = "libpounet" + {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
         self._scratch = tempfile.TemporaryDirectory()
         built = Path(self._scratch.name, name)
         flags = ["-buildmode=c-shared", "-buildvcs=false", "-ldflags=-s -w"]
@@ -41,7 +37,5 @@ class GoLibrary(BuildHookInterface[Any]):
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")
 
-    def finalize(
-        self, version: str, build_data: dict[str, Any], artifact_path: str
-    ) -> None:
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()

@@ -37,8 +37,7 @@ def floats(values: object, what: str) -> Floats:
         array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise TypeError(
-            f"{what} ({type(values).__name__}) has dtype object, "
-            f"but must hold real numbers: {error}"
+            f"{what} ({type(values).__name__}) has dtype object, but must hold real numbers: {error}"
         ) from None
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, array)
@@ -66,9 +65,7 @@ def pick(table: Any, names: Sequence[str], what: str) -> list[Column]:
     return [(str(n), floats(table[n], f"column {n!r} of {what}")) for n in names]
 
 
-def columns(
-    table: object, what: str, names: Sequence[str] | None = None
-) -> list[Column]:
+def columns(table: object, what: str, names: Sequence[str] | None = None) -> list[Column]:
     """Return the columns of samples. Those of a plain array have the name ""."""
     if names is None:
         names = names_of(table)
@@ -86,9 +83,7 @@ def columns(
         label = getattr(table, "name", "")
         return [(label if isinstance(label, str) else "", array)]
     if array.ndim != 2:
-        raise InputError(
-            f"{what} has shape {array.shape}, but must have a row for each sample"
-        )
+        raise InputError(f"{what} has shape {array.shape}, but must have a row for each sample")
     return [("", values) for values in array.T]
 
 

@@ -46,11 +46,7 @@ class Request:
     def start(self) -> int:
         """Start the job, and return its handle."""
         values = np.concatenate(self._values)
-        return int(
-            library.call(
-                "start", encode_json(self.fields), address(values), values.size
-            )
-        )
+        return int(library.call("start", encode_json(self.fields), address(values), values.size))
 
 
 def run(request: Request, progress: bool | Listener | None) -> Model:
@@ -93,9 +89,7 @@ def _wait(job: int, listen: Listener | None) -> Model:
 def _listener(progress: bool | Listener | None) -> Iterator[Listener | None]:
     """Yield the user's function, or one that keeps a line on standard error up to date."""
     if progress is None:
-        progress = "ipykernel" in sys.modules or bool(
-            sys.stderr and sys.stderr.isatty()
-        )
+        progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     if callable(progress) or not progress:
         yield progress or None
         return

@@ -66,14 +66,10 @@ class POUNetRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Fit the model. A weight of k is the same as k copies of a row."""
         label = getattr(y, "name", None)
         targets = names_of(y) or ([label] if isinstance(label, str) else None)
-        inputs, outputs = validate_data(
-            self, X, y, dtype=np.float64, multi_output=True, y_numeric=True
-        )
+        inputs, outputs = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
         outputs = check_array(outputs, ensure_2d=False, input_name="y")
         self._output_shape = outputs.shape[1:]
-        rows, weights = _merge(
-            np.column_stack([inputs, floats(outputs, "y")]), sample_weight
-        )
+        rows, weights = _merge(np.column_stack([inputs, floats(outputs, "y")]), sample_weight)
         width = inputs.shape[1]
         self.model_ = fit(
             _named(rows[:, :width], getattr(self, "feature_names_in_", None)),
@@ -100,24 +96,14 @@ class POUNetRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return max(0, self.n_jobs or 0)
 
     @overload
-    def predict(
-        self, X: ArrayLike | Table, return_std: Literal[False] = False
-    ) -> Floats: ...
+    def predict(self, X: ArrayLike | Table, return_std: Literal[False] = False) -> Floats: ...
     @overload
-    def predict(
-        self, X: ArrayLike | Table, return_std: Literal[True]
-    ) -> tuple[Floats, Floats]: ...
-    def predict(
-        self, X: ArrayLike | Table, return_std: bool = False
-    ) -> Floats | tuple[Floats, Floats]:
+    def predict(self, X: ArrayLike | Table, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+    def predict(self, X: ArrayLike | Table, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """Return the outputs and, if asked, the standard deviation of a new observation."""
         check_is_fitted(self)
         at = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        model = (
-            self.model_.with_threads(self._threads())
-            if self._threads()
-            else self.model_
-        )
+        model = self.model_.with_threads(self._threads()) if self._threads() else self.model_
         shape = (len(at), *self._output_shape)
         values = model(at).reshape(shape)
         return (values, model.std(at).reshape(shape)) if return_std else values
@@ -135,14 +121,10 @@ def _merge(rows: Floats, weights: ArrayLike | None) -> tuple[Floats, Floats | No
     """
     given = np.ones(len(rows)) if weights is None else floats(weights, "sample_weight")
     if given.shape not in {(), (len(rows),)}:
-        raise ValueError(
-            f"sample_weight has shape {given.shape}, but X has {len(rows)} rows"
-        )
+        raise ValueError(f"sample_weight has shape {given.shape}, but X has {len(rows)} rows")
     if not np.all(np.isfinite(given) & (given >= 0)) or not given.any():
         raise ValueError("sample_weight must be finite, not negative, and not all zero")
     distinct, copies = np.unique(rows, axis=0, return_inverse=True)
-    totals = np.bincount(copies.ravel(), np.broadcast_to(given, len(rows))).astype(
-        float
-    )
+    totals = np.bincount(copies.ravel(), np.broadcast_to(given, len(rows))).astype(float)
     distinct, totals = distinct[totals > 0], totals[totals > 0]
     return distinct, None if np.all(totals == totals[0]) else totals

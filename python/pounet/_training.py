@@ -75,9 +75,7 @@ def fit(
 
 def _inputs_and_outputs(x: object, y: Any) -> tuple[list[Column], list[Column]]:
     targets = [y] if isinstance(y, str) else y
-    if not isinstance(targets, list | tuple) or not all(
-        isinstance(name, str) for name in targets
-    ):
+    if not isinstance(targets, list | tuple) or not all(isinstance(name, str) for name in targets):
         return columns(x, "x"), columns(y, "y")
     others = [name for name in names_of(x) or [] if name not in targets]
     return columns(x, "x", others), columns(x, "x", targets)
@@ -120,9 +118,7 @@ def solve(
     observations = []
     for table in data if isinstance(data, list | tuple) else [data]:
         if names_of(table) is None:
-            raise TypeError(
-                f"data must have named columns: {type(table).__name__} has none"
-            )
+            raise TypeError(f"data must have named columns: {type(table).__name__} has none")
         observations.append(request.place(columns(table, "data")))
     request.fields["observations"] = observations
     return run(request, progress)
@@ -134,9 +130,7 @@ def _ordered(problem: Mapping[str, Any]) -> dict[str, Any]:
     try:
         ranges = [{"name": n, "low": a, "high": b} for n, (a, b) in domain.items()]
     except (AttributeError, TypeError, ValueError):
-        raise InputError(
-            f"domain must be like {{'x': [0, 1]}}, not {domain!r}"
-        ) from None
+        raise InputError(f"domain must be like {{'x': [0, 1]}}, not {domain!r}") from None
     if not isinstance(outputs, Mapping):
         raise InputError(f"outputs must be like {{'flux': '-u_x'}}, not {outputs!r}")
     named = [{"name": n, "expression": str(e)} for n, e in outputs.items()]

@@ -10,9 +10,7 @@ import pounet
 
 
 def test_names_come_from_frames(x: Floats) -> None:
-    frame = pd.DataFrame(
-        {"température": x[:, 0], "<script>": truth(x), "=1+1": x[:, 1]}
-    )
+    frame = pd.DataFrame({"température": x[:, 0], "<script>": truth(x), "=1+1": x[:, 1]})
     for model in (
         pounet.fit(frame, "<script>"),
         pounet.fit(frame[["température", "=1+1"]], frame["<script>"]),
@@ -77,9 +75,7 @@ def test_info_has_its_declared_keys(model: pounet.Model) -> None:
         ({"partition": "tree"}, pounet.InputError, "tree"),
     ],
 )
-def test_wrong_arguments(
-    x: Floats, change: dict[str, Any], error: type[Exception], message: str
-) -> None:
+def test_wrong_arguments(x: Floats, change: dict[str, Any], error: type[Exception], message: str) -> None:
     arguments: dict[str, Any] = {"x": x, "y": truth(x), **change}
     with pytest.raises(error, match=message):
         pounet.fit(**arguments)

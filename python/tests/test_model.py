@@ -19,12 +19,8 @@ def test_values_and_derivatives(model: pounet.Model) -> None:
     at = np.random.default_rng(1).uniform(0, 7, (5, 4, 2))
     a, b = at[..., 0], at[..., 1]
     assert_allclose(model(at), truth(at), atol=1e-9, strict=True)
-    assert_allclose(
-        model.gradient(at), np.stack([2 + 3 * b, 3 * a + 2 * b], -1), atol=1e-8
-    )
-    assert_allclose(
-        model.hessian(at), np.tile([[0, 3], [3, 2]], (5, 4, 1, 1)), atol=1e-7
-    )
+    assert_allclose(model.gradient(at), np.stack([2 + 3 * b, 3 * a + 2 * b], -1), atol=1e-8)
+    assert_allclose(model.hessian(at), np.tile([[0, 3], [3, 2]], (5, 4, 1, 1)), atol=1e-7)
     assert model.std(at).shape == (5, 4)
     assert model.outside([[1, 1], [100, 1]]) == 1
 
@@ -64,9 +60,7 @@ def unaligned(x: Floats) -> Floats:
         unaligned,
     ],
 )
-def test_any_real_array(
-    model: pounet.Model, x: Floats, form: Callable[[Floats], Any]
-) -> None:
+def test_any_real_array(model: pounet.Model, x: Floats, form: Callable[[Floats], Any]) -> None:
     assert_array_equal(model(form(x)), model(x))
     assert_array_equal(pounet.fit(form(x), truth(x))(x), model(x))
 
@@ -98,9 +92,7 @@ def test_gaps_give_nan(model: pounet.Model) -> None:
         (pd.DataFrame({"a": [1], "b": ["two"]}), TypeError, "column 'b'"),
     ],
 )
-def test_wrong_points(
-    model: pounet.Model, at: Any, error: type[Exception], message: str
-) -> None:
+def test_wrong_points(model: pounet.Model, at: Any, error: type[Exception], message: str) -> None:
     with pytest.raises(error, match=message):
         model(at)
 
@@ -114,9 +106,7 @@ def test_points_are_not_copied(model: pounet.Model) -> None:
     assert peak < 1.1 * result.nbytes
 
 
-def test_files_and_pickles_keep_every_bit(
-    model: pounet.Model, x: Floats, tmp_path: Path
-) -> None:
+def test_files_and_pickles_keep_every_bit(model: pounet.Model, x: Floats, tmp_path: Path) -> None:
     path = tmp_path / "modèle.pou"
     model.save(path)
     for twin in (

@@ -35,9 +35,7 @@ def test_listener_may_stop_training(x: Floats) -> None:
         pounet.fit(x, truth(x), progress=stop, **ENDLESS)
 
 
-def test_progress_is_drawn_and_cleared(
-    x: Floats, capsys: pytest.CaptureFixture[str]
-) -> None:
+def test_progress_is_drawn_and_cleared(x: Floats, capsys: pytest.CaptureFixture[str]) -> None:
     pounet.fit(x, truth(x), partition="rbf", epochs=7)
     assert capsys.readouterr().err == ""
     pounet.fit(x, truth(x), partition="rbf", epochs=7, progress=True)
@@ -47,9 +45,7 @@ def test_progress_is_drawn_and_cleared(
 
 def test_panic_is_an_exception(model: pounet.Model, x: Floats) -> None:
     with pytest.raises(pounet.InternalError, match="panic: pounet: dst has 0 numbers"):
-        library.call(
-            "evaluate", model._handle, Quantity.VALUE, None, 0, x.ctypes.data, x.size
-        )
+        library.call("evaluate", model._handle, Quantity.VALUE, None, 0, x.ctypes.data, x.size)
     assert model(x[0]) == pytest.approx(1)
 
 
@@ -74,8 +70,6 @@ assert "sklearn" not in sys.modules
 
 @pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
 def test_fork_works_before_use_and_is_refused_after() -> None:
-    before, after = subprocess.check_output(
-        [sys.executable, "-c", FORKS], text=True, timeout=60
-    ).splitlines()
+    before, after = subprocess.check_output([sys.executable, "-c", FORKS], text=True, timeout=60).splitlines()
     assert before == "3.0"
     assert "forked" in after and "spawn" in after

@@ -11,9 +11,7 @@ from pounet import POUNetRegressor
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_check_estimator() -> None:
     results = check_estimator(POUNetRegressor(), on_fail=None)
-    assert {
-        r["check_name"]: r["exception"] for r in results if r["status"] == "failed"
-    } == {}
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
 def test_names_and_std(x: Floats) -> None:
@@ -30,7 +28,5 @@ def test_names_and_std(x: Floats) -> None:
 
 def test_search_in_other_processes(x: Floats) -> None:
     folds = KFold(3, shuffle=True, random_state=0)
-    search = GridSearchCV(
-        POUNetRegressor(parts=1), {"degree": [1, 2]}, cv=folds, n_jobs=2
-    )
+    search = GridSearchCV(POUNetRegressor(parts=1), {"degree": [1, 2]}, cv=folds, n_jobs=2)
     assert search.fit(x, truth(x)).best_params_ == {"degree": 2}

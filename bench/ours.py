@@ -1,0 +1,97 @@
+"""pounet's side of a fit or a solve, through each of its interfaces."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from harness import Bench, Floats, Result, Sample, fastest_within
+
+LIMIT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Ours:
+    """A fit of a NumPy file or a solve of a problem file, in Go, and the truth to judge it by.
+
+    A fit's time includes predicting at the truth's points, and a solve's does not.
+    """
+
+    interface: ClassVar[str] = "Go"
+
+    bench: Bench
+    job: str
+    file: str | Path
+    truth: Sample
+    observed: Floats | None = None  # With noise, the estimate speaks of these.
+
+    def train(self, tol: float, limit: float) -> tuple[float, float, Floats]:
+        """Return the seconds, the estimated error, and the values at the points."""
+        found = self.bench.drive(self.job, self.file, tol=tol, time_limit=f"{limit}s")
+        return found["seconds"], found["estimate"], self.bench.values()
+
+    def at(self, tol: float) -> Result:
+        """Train to a tolerance, or for 0 with the default."""
+        limit = LIMIT_SECONDS * (4 if self.bench.cpu else 1)  # The limit is by the wall's clock.
+        self.bench.put("points", self.truth.points)
+        seconds, estimate, values = self.train(tol, limit)
+        got = self.truth._replace(values=values)
+        error = got.error(self.truth.values)
+        seen = error if self.observed is None else got.error(self.observed)
+        setting = f"tol={tol:.2g}" if tol else "default"
+        return Result(seconds, error, estimate, estimate / seen, setting, stopped=seconds >= limit)
+
+    def ladder(self, goal: float) -> list[Result]:
+        """Tighten the tolerance until the true error reaches the goal, or nothing more can be had."""
+        results: list[Result] = []
+        estimate = max(0.2, 2 * goal)
+        for tol in (goal * k for k in (1e4, 100, 10, 1, 1 / 3, 1 / 10)):
+            if tol < estimate:  # Otherwise the last model would do.
+                results.append(last := self.at(tol))
+                estimate = last.estimate or 0
+                if fastest_within(results, goal) or last.stopped or estimate > tol:
+                    break
+        return results
+
+
+class ThroughPython(Ours):
+    interface = "Python"
+
+    def train(self, tol: float, limit: float) -> tuple[float, float, Floats]:
+        self.bench.install_package()
+        import pounet
+
+        points, path = self.truth.points, self.bench.folder / self.file
+
+        def fit(x: Floats, y: Floats) -> pounet.Model:
+            model = pounet.fit(x, y, tol=tol, time_limit=limit, progress=False)
+            model(points)
+            return model
+
+        if self.job == "fit":
+            x, y = np.hsplit(np.load(path), [points.shape[1]])
+            seconds, model = self.bench.fastest(lambda: fit(x, y))
+        else:
+            seconds, model = self.bench.fastest(
+                lambda: pounet.solve(path, tol=tol, time_limit=limit, progress=False)
+            )
+        return seconds, model.info["estimated_error"], model(points)
+
+
+class ThroughCommand(Ours):
+    """The time is that of whole processes. A fit's table has one output."""
+
+    interface = "command"
+
+    def train(self, tol: float, limit: float) -> tuple[float, float, Floats]:
+        run, flags = self.bench.run, (f"--tol={tol}", f"--time-limit={limit}s")
+        training, _ = self.bench.fastest(
+            lambda: run("./pounet", self.job, self.file, *flags, "-o", "model.pou")
+        )
+        predicting, _ = self.bench.fastest(
+            lambda: run("./pounet", "predict", "model.pou", "points.npy", "-o", "values.npy"), budget=0.05
+        )
+        estimate = json.loads(run("./pounet", "info", "model.pou", "--json"))["estimated_error"]
+        return (training + predicting * (self.job == "fit"), estimate, self.bench.values())
