@@ -98,7 +98,13 @@ func (p product) share(pool *parallel.Pool) {
 	const fewTasks = 8
 	rows, cols := p.c.Rows, p.c.Cols
 	if rows <= p.taskRows || rows < fewTasks*p.taskRows && cols <= p.taskCols {
-		p.taskRows = min(p.taskRows, max(2*rowUnit, roundUp(rows/fewTasks, rowUnit)))
+		// A second thread starts late, and only short tasks let the two end together.
+		// But each task reads all of B, so the shortest pay only if that stays in the cache.
+		least := 2 * rowUnit
+		if rows > least && p.depth*cols <= cachedWords {
+			least = rowUnit
+		}
+		p.taskRows = min(p.taskRows, max(least, roundUp(rows/fewTasks, rowUnit)))
 	}
 	if rows <= p.taskRows {
 		p.taskCols = min(p.taskCols, roundUp(ceilDiv(cols, 2), kernel.PanelCols))

@@ -20,7 +20,7 @@ func TestGemmMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	shapes := [][3]int{
 		{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {256, 64, 64}, {401, 131, 270},
-		{50, 800, 70}, {1500, 8, 300}, {300, 9, 1500}, {5, 500, 900},
+		{50, 800, 70}, {1500, 8, 300}, {300, 9, 1500}, {5, 500, 900}, {150, 111, 130},
 	}
 	for range 40 {
 		shapes = append(shapes, [3]int{rng.IntN(80), rng.IntN(40), rng.IntN(80)})
