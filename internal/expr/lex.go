@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -24,7 +25,8 @@ func (e *Error) Error() string { return e.Message }
 const namePattern = `[\pL_][\pL\pM\p{Nd}_]*`
 
 var (
-	leadingName   = regexp.MustCompile(`^` + namePattern)
+	// Unicode's classes are slow to compile, and many commands read no equation.
+	leadingName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + namePattern) })
 	leadingNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 	keywords      = []string{"and", "or", "not", "at", "on", "where"}
 	symbols       = strings.Fields("** <= >= == != + - * / ^ & < > = ( ) [ ] , '")
@@ -39,7 +41,7 @@ var (
 
 // IsName reports whether text can name a quantity.
 func IsName(text string) bool {
-	return text != "" && leadingName.FindString(text) == text && !slices.Contains(keywords, text)
+	return text != "" && leadingName().FindString(text) == text && !slices.Contains(keywords, text)
 }
 
 // scan returns the token that follows an offset, as a tree with no branches.
@@ -58,7 +60,7 @@ func scan(text string, offset int) (Syntax, *Error) {
 		}
 		return t, nil
 	}
-	if word := leadingName.FindString(rest); IsName(word) {
+	if word := leadingName().FindString(rest); IsName(word) {
 		return token(Name, word), nil
 	} else if word != "" || rest == "" {
 		return token(Operator, word), nil
