@@ -1,11 +1,12 @@
 // Reading_go is the Go side of reading.py. It prints the seconds that it takes to
-// turn a file into the columns of a fit, and the sum of the last column.
+// turn a file into the columns of a fit, all in memory, and the sum of the last.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,24 +17,29 @@ import (
 
 func main() {
 	threads := flag.Int("threads", 1, "the most threads to use")
+	keep := flag.Bool("keep", true, "keep a copy of each piece, as pandas does")
 	flag.Parse()
 	start := time.Now()
-	samples, err := read(flag.Arg(0), *threads)
+	_, sum, err := read(flag.Args(), *threads, *keep)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(time.Since(start).Seconds(), floats.Sum(samples.Targets[0]))
+	fmt.Println(time.Since(start).Seconds(), sum)
 }
 
-func read(path string, threads int) (table.Samples, error) {
-	t, err := table.ReadFile(path, table.Options{Pool: parallel.NewPool(threads)})
+func read(paths []string, threads int, keep bool) (pieces [][]float64, sum float64, err error) {
+	shards, err := table.OpenShards(paths, table.Request{}, table.Options{Pool: parallel.NewPool(threads)}, table.Share{})
 	if err != nil {
-		return table.Samples{}, err
+		return nil, 0, err
 	}
-	roles, err := t.Assign(table.Request{})
-	if err != nil {
-		return table.Samples{}, err
+	for piece, err := range shards.Samples() {
+		if err != nil {
+			return nil, 0, err
+		}
+		if sum += floats.Sum(piece.Targets[0]); keep {
+			pieces = append(pieces, slices.Concat(slices.Concat(piece.Inputs, piece.Targets)...))
+		}
 	}
-	samples, _, err := t.Samples(roles)
-	return samples, err
+	_, err = shards.Finish(shards.Tally())
+	return pieces, sum, err
 }

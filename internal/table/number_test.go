@@ -12,7 +12,12 @@ import (
 // agreeWithStrconv checks that what is read as a plain number has strconv's bits.
 func agreeWithStrconv(t *testing.T, text string) (read bool) {
 	t.Helper()
-	got, end := notation{mark: '.'}.scan([]byte(text), 0)
+	// Digits past the text's end give the quick way room, and must not count.
+	n, padded := notation{mark: '.'}, []byte(text+",7"[len(text)%2:]+strings.Repeat("7", len(window{})))
+	got, end := n.scan(padded[:len(text)], 0)
+	if want := n.measure([]byte(text)); end != want {
+		t.Fatalf("%q: the number ends at %d, want %d", text, end, want)
+	}
 	if end == 0 {
 		return false
 	}
@@ -35,6 +40,7 @@ func TestNumbersAreRoundedCorrectly(t *testing.T) {
 			fmt.Sprint(x), fmt.Sprintf("%.*e", random.IntN(22), x), fmt.Sprintf("%.*f", random.IntN(30), x),
 			fmt.Sprint(math.Float64frombits(random.Uint64N(2047 << 52))),
 			fmt.Sprintf("%de%d", random.Uint64()>>random.IntN(64), random.IntN(60)-35),
+			fmt.Sprintf("%.18e", math.Float64frombits(random.Uint64N(2047<<52))), fmt.Sprintf("%.*g", 1+random.IntN(8), x),
 			fmt.Sprintf("%de-3", odd*125-1+random.Uint64N(3)),
 		} {
 			if !agreeWithStrconv(t, text) {

@@ -24,18 +24,22 @@ type chunk struct {
 
 // records yields each record with the number of its first line.
 func (c chunk) records(yield func(line int, record []byte) bool) {
-	quoted := bytes.IndexByte(c.text, '"') >= 0
-	for text, line := c.text, c.line; len(text) > 0; line++ {
-		first, end := line, lineEnd(text, 0)
-		if quoted {
-			end = recordEnd(text)
-			line += bytes.Count(text[:end], []byte{'\n'})
-		}
-		if !yield(first, text[:end]) {
+	for len(c.text) > 0 {
+		if !yield(c.nextRecord()) {
 			return
 		}
-		text = text[min(end+1, len(text)):]
 	}
+}
+
+// nextRecord takes the first record off the chunk.
+func (c *chunk) nextRecord() (line int, record []byte) {
+	line, record = c.line, c.text[:lineEnd(c.text, 0)]
+	if bytes.IndexByte(record, '"') >= 0 {
+		record = c.text[:recordEnd(c.text)]
+		c.line += bytes.Count(record, []byte{'\n'})
+	}
+	c.text, c.line = c.text[min(len(record)+1, len(c.text)):], c.line+1
+	return line, record
 }
 
 func lineEnd(text []byte, from int) int {

@@ -11,7 +11,16 @@ func (l *layout) parseRows(b *block, c chunk) error {
 	// Each row has a byte for each cell, so blank lines cannot inflate this.
 	b.reset(l.width, min(c.breaks, len(c.text)/l.width+1)+1)
 	var last []byte
-	for line, record := range c.records {
+	wait := 0 // records to read before trying for plain rows again
+	for len(c.text) > 0 {
+		if wait--; wait < 0 && c.line >= l.firstLine {
+			if row := l.parsePlainRows(b, &c); row != nil {
+				b.filled, last = len(b.lines), row
+			} else {
+				wait = 8
+			}
+		}
+		line, record := c.nextRecord()
 		if line < l.firstLine || l.isBlank(record) {
 			continue
 		}
@@ -35,14 +44,72 @@ func (l *layout) parseRows(b *block, c chunk) error {
 	return nil
 }
 
+// parsePlainRows takes the rows of nothing but usual numbers off the start of a
+// chunk, and returns the last. It is parseRow's short cut, and leaves a record at least.
+func (l *layout) parsePlainRows(b *block, c *chunk) (last []byte) {
+	text, rows := c.text, len(b.lines)
+	between, mark := byte(l.separator), l.unquoted().mark
+	taken, lastStart := 0, 0
+	for ; rows < b.stride; rows++ {
+		size := parsePlainRow(b.values[rows:], b.stride, text[taken:], between, mark)
+		if size == 0 {
+			break
+		}
+		lastStart, taken = taken, taken+size
+	}
+	if taken == 0 {
+		return nil
+	}
+	for column := range b.census {
+		b.census[column].numbers += rows - len(b.lines)
+	}
+	for ; len(b.lines) < rows; c.line++ {
+		b.lines = append(b.lines, c.line)
+	}
+	c.text = text[taken:]
+	return text[lastStart : taken-1]
+}
+
+// parsePlainRow sets every stride-th value, and returns the length of the line, or 0.
+func parsePlainRow(values []float64, stride int, text []byte, between, mark byte) int {
+	for at, i := 0, 0; i+len(window{}) < len(text); i++ {
+		if text[i] == ' ' {
+			continue
+		}
+		value, size := quick((*window)(text[i:]), mark)
+		if values[at], i = value, i+size; size == 0 {
+			return 0
+		}
+		if at += stride; at < len(values) {
+			if text[i] != between {
+				return 0
+			}
+			continue
+		}
+		for ; i+1 < len(text); i++ {
+			if c := text[i]; c == '\n' {
+				return i + 1
+			} else if c != '\r' && c != ' ' && c != between {
+				break
+			}
+		}
+		break
+	}
+	return 0
+}
+
+// unquoted is the notation outside quotes, where the separator cannot be a decimal mark.
+func (l *layout) unquoted() notation {
+	if l.mark == byte(l.separator) {
+		return notation{grouped: l.grouped}
+	}
+	return l.notation
+}
+
 // parseRow fills the block's next row from a record. It returns the record's
 // number of cells, and how many there are up to the last that is not empty.
 func (l *layout) parseRow(b *block, line int, record []byte) (cells, filled int) {
-	unquoted := l.notation
-	if unquoted.mark == byte(l.separator) {
-		unquoted.mark = 0 // only a quoted cell can have decimals
-	}
-	row := b.values[len(b.lines):]
+	unquoted, row := l.unquoted(), b.values[len(b.lines):]
 	for i := 0; i <= len(record); cells++ {
 		i = l.skipPadding(record, i)
 		if value, end := unquoted.scan(record, i); end > i && cells < l.width {

@@ -3,13 +3,14 @@ package table
 import (
 	"archive/zip"
 	"bufio"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // A compressed file may unpack to freeUnpacked bytes, or to maxRatio times its size.
