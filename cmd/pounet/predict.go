@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -77,41 +78,23 @@ func (p *predictCommand) run(cmd *cobra.Command, paths []string) error {
 	// The pool shares out whole pieces, so that formatting is parallel too.
 	model, p.reading.Pool = model.WithThreads(1), parallel.NewPool(p.threads)
 	info, log := model.Info(), newReport(cmd.ErrOrStderr())
-	var at points
+	e := &evaluator{model: model, quantities: p.quantities(model, info)}
+	write := func(rows int, batches iter.Seq2[table.Batch, error]) error {
+		return p.write(cmd, format, table.Results{Names: e.names(), Rows: rows, Batches: batches, Pool: p.reading.Pool})
+	}
 	if p.grid != nil {
-		at, err = p.gridPoints(info)
+		err = p.onGrid(e, info, write)
 	} else {
-		at, err = p.readPoints(paths[1], info, log)
+		err = p.onTable(e, info, write, paths[1], log)
 	}
 	if err != nil {
 		return err
 	}
 
-	var outside atomic.Int64
-	quantities := p.quantities(model, info)
-	results := table.Results{Rows: at.count, Pool: p.reading.Pool, Fill: func(dst []float64, lo, hi int) {
-		x := at.slice(lo, hi)
-		evaluate(dst, quantities, x, hi-lo)
-		outside.Add(int64(model.Outside(x)))
-	}}
-	for _, q := range quantities {
-		results.Names = append(results.Names, q.names...)
-	}
-	if p.output == standardStream {
-		err = format(cmd.Context(), cmd.OutOrStdout(), results)
-	} else {
-		ctx, stop := interruptible(cmd.Context()) // so that Ctrl-C leaves no temporary file
-		defer stop()
-		err = atomicfile.Write(p.output, func(w io.Writer) error { return format(ctx, w, results) })
-	}
-	if err != nil {
-		return err
-	}
-
-	if outside := outside.Load(); outside > 0 && info.Solution {
-		log.line("left empty", "%d of %s outside the domain", outside, table.Count(at.count, "point"))
+	if outside := e.outside.Load(); outside > 0 && info.Solution {
+		log.line("left empty", "%d of %s outside the domain", outside, table.Count(e.points, "point"))
 	} else if outside > 0 {
-		log.line("warning", "%d of %s outside the data, where the estimated error does not hold", outside, table.Count(at.count, "point"))
+		log.line("warning", "%d of %s outside the data, where the estimated error does not hold", outside, table.Count(e.points, "point"))
 	}
 	if shortfall := outcome(info); shortfall != nil {
 		log.line("warning", "%v", shortfall)
@@ -119,31 +102,52 @@ func (p *predictCommand) run(cmd *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (p *predictCommand) gridPoints(info pounet.Info) (points, error) {
-	grid, err := table.ParseGrid(strings.Join(p.grid, ","), info.Inputs, info.Ranges)
-	if err != nil {
-		return points{}, fmt.Errorf("--grid: %w", err)
+func (p *predictCommand) write(cmd *cobra.Command, format table.Format, results table.Results) error {
+	if p.output == standardStream {
+		return format(cmd.Context(), cmd.OutOrStdout(), results)
 	}
-	return points{grid.Len(), grid.Points}, nil
+	ctx, stop := interruptible(cmd.Context()) // so that Ctrl-C leaves no temporary file
+	defer stop()
+	return atomicfile.Write(p.output, func(w io.Writer) error { return format(ctx, w, results) })
 }
 
-func (p *predictCommand) readPoints(path string, info pounet.Info, log *report) (points, error) {
-	t, err := table.ReadFile(path, p.reading)
+// A resultWriter writes so many rows, or any number if that is negative.
+type resultWriter func(rows int, batches iter.Seq2[table.Batch, error]) error
+
+func (p *predictCommand) onGrid(e *evaluator, info pounet.Info, write resultWriter) error {
+	grid, err := table.ParseGrid(strings.Join(p.grid, ","), info.Inputs, info.Ranges)
 	if err != nil {
-		return points{}, err
+		return fmt.Errorf("--grid: %w", err)
 	}
-	found, err := t.Points(table.Signature{
+	return write(grid.Len(), func(yield func(table.Batch, error) bool) { yield(e.batch(grid.Len(), grid.Points), nil) })
+}
+
+func (p *predictCommand) onTable(e *evaluator, info pounet.Info, write resultWriter, path string, log *report) error {
+	points, err := table.OpenPoints(path, table.Signature{
 		Inputs: info.Inputs, Outputs: info.Outputs, Width: info.Source.Width, Positions: info.Source.Inputs,
+	}, p.reading)
+	if err != nil {
+		return err
+	}
+	defer points.Close()
+	inputs := len(info.Inputs)
+	err = write(points.Len(), func(yield func(table.Batch, error) bool) {
+		for x, err := range points.Pieces() {
+			if !yield(e.batch(len(x)/inputs, func(lo, hi int) []float64 { return x[lo*inputs : hi*inputs] }), err) {
+				return
+			}
+		}
 	})
 	if err != nil {
-		return points{}, err
+		return err
 	}
-	log.notes(t)
-	if gaps := found.Incomplete; gaps.Count > 0 {
+	for _, note := range points.Notes() {
+		log.line("note", "%s", note)
+	}
+	if gaps := points.Incomplete(); gaps.Count > 0 {
 		log.line("left empty", "%s with an empty, NaN or infinite cell: %v", table.Count(gaps.Count, "row"), gaps)
 	}
-	inputs := len(info.Inputs)
-	return points{t.Rows(), func(lo, hi int) []float64 { return found.Values[lo*inputs : hi*inputs] }}, nil
+	return nil
 }
 
 // A quantity is some columns of the results, picked from what one of the model's
@@ -182,16 +186,36 @@ func (p *predictCommand) quantities(model *pounet.Model, info pounet.Info) []qua
 	return slices.DeleteFunc([]quantity{inputs, value, gradient, hessian, std}, func(q quantity) bool { return q.names == nil })
 }
 
-// points are where a model is evaluated: a table's rows, or a grid.
-type points struct {
-	count int
-	slice func(lo, hi int) []float64
+// An evaluator works out rows of quantities, and counts their points.
+type evaluator struct {
+	model      *pounet.Model
+	quantities []quantity
+	points     int
+	outside    atomic.Int64
 }
 
-// evaluate fills dst with a row of the quantities for each of n points.
-func evaluate(dst []float64, quantities []quantity, x []float64, n int) {
+func (e *evaluator) names() (names []string) {
+	for _, q := range e.quantities {
+		names = append(names, q.names...)
+	}
+	return names
+}
+
+// batch returns the rows for some points, of which slice gives any stretch.
+func (e *evaluator) batch(points int, slice func(lo, hi int) []float64) table.Batch {
+	e.points += points
+	return table.Batch{Rows: points, Fill: func(dst []float64, lo, hi int) { e.fill(dst, slice(lo, hi), hi-lo) }}
+}
+
+// fill puts a row in dst for each of n points.
+func (e *evaluator) fill(dst, x []float64, n int) {
+	e.outside.Add(int64(e.model.Outside(x)))
 	width, column := len(dst)/n, 0
-	for _, q := range quantities {
+	for _, q := range e.quantities {
+		if len(q.picks) == width && q.size == width { // it is the whole row
+			q.eval(dst, x)
+			return
+		}
 		values := make([]float64, n*q.size)
 		q.eval(values, x)
 		for i := range n {

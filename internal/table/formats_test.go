@@ -168,9 +168,15 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		want[i] = rng.NormFloat64()
 	}
 	want[4] = math.NaN()
-	results := Results{Names: []string{"z", "=1+1", "a,b"}, Rows: rows, Pool: parallel.NewPool(0),
-		Fill: func(dst []float64, lo, hi int) { copy(dst, want[3*lo:3*hi]) }}
-	for _, path := range []string{"out.csv", "out.npy", "OUT.PARQUET"} {
+	results := Results{Names: []string{"z", "=1+1", "a,b"}, Pool: parallel.NewPool(0), Batches: func(yield func(Batch, error) bool) {
+		for part := range slices.Chunk(want, 3*(rows-7)) {
+			if !yield(Batch{len(part) / 3, func(dst []float64, lo, hi int) { copy(dst, part[3*lo:3*hi]) }}, nil) {
+				return
+			}
+		}
+	}}
+	for path, known := range map[string]int{"out.csv": -1, "out.npy": rows, "uncounted.npy": -1, "OUT.PARQUET": -1} {
+		results.Rows = known
 		format, err := FormatOf(path)
 		if err != nil {
 			t.Fatal(err)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 )
@@ -25,15 +26,23 @@ func (s *spool) add(r io.Reader) (*io.SectionReader, error) {
 		s.inMemory += size
 		return sectionOf(start.Bytes()), nil
 	}
-	if s.disk == nil {
-		if s.disk, err = os.CreateTemp("", "pounet-"); err != nil {
-			return nil, err
-		}
-		os.Remove(s.disk.Name()) // where an open file can be, so that no crash leaves it behind
+	if err := s.openDisk(); err != nil {
+		return nil, err
 	}
 	size, err = io.Copy(s.disk, io.MultiReader(&start, r))
 	s.onDisk += size
 	return io.NewSectionReader(s.disk, s.onDisk-size, size), err
+}
+
+func (s *spool) openDisk() (err error) {
+	if s.disk != nil {
+		return nil
+	}
+	if s.disk, err = os.CreateTemp("", "pounet-"); err != nil {
+		return fmt.Errorf("no temporary file can be made; set TMPDIR to a folder with room: %w", err)
+	}
+	os.Remove(s.disk.Name()) // where an open file can be, so that no crash leaves it behind
+	return nil
 }
 
 func (s *spool) close() {

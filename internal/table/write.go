@@ -1,10 +1,12 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"path/filepath"
 	"slices"
@@ -19,10 +21,17 @@ import (
 // all in memory.
 type Results struct {
 	Names []string
-	Rows  int
-	// Fill puts rows lo to hi-1 in dst, end to end. It is called concurrently.
+	// Rows is the number in all the batches, or negative if that is not yet known.
+	Rows    int
+	Batches iter.Seq2[Batch, error]
+	Pool    *parallel.Pool
+}
+
+// A Batch is some consecutive rows of results.
+type Batch struct {
+	Rows int
+	// Fill puts its rows lo to hi-1 in dst, end to end. It is called concurrently.
 	Fill func(dst []float64, lo, hi int)
-	Pool *parallel.Pool
 }
 
 // A Format writes results to a file of one kind.
@@ -47,60 +56,88 @@ func stream[Piece any](ctx context.Context, r Results, encode func(reuse Piece, 
 	size := max(1, cellsInPiece/len(r.Names))
 	var values [piecesInRound][]float64
 	var pieces [piecesInRound]Piece
-	for start := 0; start < r.Rows; start += size * piecesInRound {
-		rows := min(size*piecesInRound, r.Rows-start)
-		r.Pool.Ranges(rows, size, func(lo, hi int) {
-			i, cells := lo/size, (hi-lo)*len(r.Names)
-			values[i] = slices.Grow(values[i][:0], cells)[:cells]
-			r.Fill(values[i], start+lo, start+hi)
-			pieces[i] = encode(pieces[i], values[i])
-		})
-		for _, piece := range pieces[:(rows+size-1)/size] {
-			if err := emit(piece); err != nil {
-				return err
+	for batch, err := range r.Batches {
+		for start := 0; start < batch.Rows && ctx.Err() == nil; start += size * piecesInRound {
+			rows := min(size*piecesInRound, batch.Rows-start)
+			r.Pool.Ranges(rows, size, func(lo, hi int) {
+				i := lo / size
+				values[i] = resized(values[i], (hi-lo)*len(r.Names))
+				batch.Fill(values[i], start+lo, start+hi)
+				pieces[i] = encode(pieces[i], values[i])
+			})
+			for _, piece := range pieces[:(rows+size-1)/size] {
+				if err := emit(piece); err != nil {
+					return err
+				}
 			}
 		}
-		if err := ctx.Err(); err != nil {
-			return fmt.Errorf("interrupted: %w", err)
+		if ctx.Err() != nil { // which may be why the input has ended
+			return fmt.Errorf("interrupted: %w", ctx.Err())
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// writeRows writes a format that is a header, and then each row's bytes.
-func writeRows(ctx context.Context, w io.Writer, r Results, header []byte, appendRow func([]byte, []float64) []byte) error {
-	emit := func(piece []byte) error {
+// writeRows writes the bytes that appendRows makes of each piece.
+func writeRows(ctx context.Context, w io.Writer, r Results, appendRows func([]byte, []float64) []byte) error {
+	return stream(ctx, r, func(piece []byte, values []float64) []byte { return appendRows(piece[:0], values) }, func(piece []byte) error {
 		_, err := w.Write(piece)
 		return err
-	}
-	if err := emit(header); err != nil {
-		return err
-	}
-	return stream(ctx, r, func(piece []byte, values []float64) []byte {
-		piece = piece[:0]
-		for row := range slices.Chunk(values, len(r.Names)) {
-			piece = appendRow(piece, row)
-		}
-		return piece
-	}, emit)
+	})
 }
 
 func writeCSV(ctx context.Context, w io.Writer, r Results) error {
-	return writeRows(ctx, w, r, AppendHeader(nil, r.Names), AppendRow)
+	if _, err := w.Write(AppendHeader(nil, r.Names)); err != nil {
+		return err
+	}
+	return writeRows(ctx, w, r, func(csv []byte, values []float64) []byte {
+		for row := range slices.Chunk(values, len(r.Names)) {
+			csv = AppendRow(csv, row)
+		}
+		return csv
+	})
 }
 
 // writeNpy writes a matrix of float64. The library would need all of it at once.
 func writeNpy(ctx context.Context, w io.Writer, r Results) error {
-	const headerLength = 128 - len(npyMagic) - 4 // so that the numbers are aligned
-	description := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", r.Rows, len(r.Names))
-	header := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(headerLength))
-	header = fmt.Appendf(header, "%-*s\n", headerLength-1, description)
-	return writeRows(ctx, w, r, header, func(piece []byte, row []float64) []byte {
-		for _, value := range row {
-			piece = binary.LittleEndian.AppendUint64(piece, math.Float64bits(value))
+	if r.Rows >= 0 {
+		if _, err := w.Write(npyHeader(int64(r.Rows), len(r.Names))); err != nil {
+			return err
 		}
-		return piece
-	})
+		return writeRows(ctx, w, r, appendDoubles)
+	}
+	// The header has the number of rows, so they wait on the disk.
+	var rows spool
+	defer rows.close()
+	if err := rows.openDisk(); err != nil {
+		return err
+	}
+	if err := writeRows(ctx, rows.disk, r, appendDoubles); err != nil {
+		return err
+	}
+	size, err := rows.disk.Seek(0, io.SeekCurrent)
+	if err == nil {
+		header := npyHeader(size/8/int64(len(r.Names)), len(r.Names))
+		_, err = io.Copy(w, io.MultiReader(bytes.NewReader(header), io.NewSectionReader(rows.disk, 0, size)))
+	}
+	return err
+}
+
+func npyHeader(rows int64, columns int) []byte {
+	const length = 128 - len(npyMagic) - 4 // so that the numbers are aligned
+	description := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, columns)
+	header := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(length))
+	return fmt.Appendf(header, "%-*s\n", length-1, description)
+}
+
+func appendDoubles(file []byte, values []float64) []byte {
+	for _, value := range values {
+		file = binary.LittleEndian.AppendUint64(file, math.Float64bits(value))
+	}
+	return file
 }
 
 // An orderedGroup is a Parquet schema whose columns are not sorted by name.
