@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -42,7 +41,7 @@ func AppendRow(csv []byte, values []float64) []byte {
 			csv = append(csv, ',')
 		}
 		if !math.IsNaN(value) {
-			csv = strconv.AppendFloat(csv, value, 'g', -1, 64)
+			csv = appendNumber(csv, value)
 		}
 	}
 	return append(csv, '\n')

@@ -3,7 +3,6 @@ package table
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"math/bits"
 	"strconv"
 )
@@ -178,31 +177,3 @@ var lowBytes, toTop, powersOfTen = func() (low, top [9]uint64, powers [20]uint64
 	return low, top, powers
 }()
 
-// With these powers of ten, any uint64 but 0 makes a normal float64.
-const leastExponent, greatestExponent = -307, 288
-
-// A scale is a power of ten, rounded down to fraction·2^(twos-65).
-type scale struct {
-	fraction uint64
-	twos     int
-}
-
-var scales = func() (scales [greatestExponent - leastExponent + 1]scale) {
-	ten, power, fraction := big.NewFloat(10), new(big.Float).SetPrec(128).SetMode(big.ToZero), new(big.Float)
-	set := func(exponent int) {
-		s := &scales[exponent-leastExponent]
-		s.twos = power.MantExp(fraction) + 1
-		s.fraction, _ = fraction.SetMantExp(fraction, 64).Uint64()
-	}
-	power.SetInt64(1)
-	for exponent := 0; exponent <= greatestExponent; exponent++ {
-		set(exponent)
-		power.Mul(power, ten)
-	}
-	power.SetInt64(1)
-	for exponent := -1; exponent >= leastExponent; exponent-- {
-		power.Quo(power, ten)
-		set(exponent)
-	}
-	return scales
-}()

@@ -50,6 +50,36 @@ func TestNumbersAreRoundedCorrectly(t *testing.T) {
 	}
 }
 
+func checkWritten(t *testing.T, x float64) {
+	t.Helper()
+	if got, want := string(appendNumber([]byte("x"), x)), "x"+strconv.FormatFloat(x, 'g', -1, 64); got != want {
+		t.Fatalf("got %s, want %s", got, want)
+	}
+}
+
+func TestNumbersAreWrittenAsStrconvDoes(t *testing.T) {
+	for exponent := -324; exponent <= 309; exponent++ {
+		for _, x := range []float64{math.Pow10(exponent), math.Ldexp(1, 3*exponent)} {
+			checkWritten(t, x)
+			checkWritten(t, math.Nextafter(x, 0))
+			checkWritten(t, -math.Nextafter(x, math.Inf(1)))
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 100_000 {
+		whole := float64(random.Int64() >> random.IntN(63))
+		checkWritten(t, math.Float64frombits(random.Uint64()))
+		checkWritten(t, random.NormFloat64()*math.Pow10(random.IntN(16)-8))
+		checkWritten(t, whole/math.Pow10(random.IntN(22)))
+		checkWritten(t, math.Ldexp(whole, -random.IntN(30)))
+	}
+}
+
+func FuzzWrittenNumber(f *testing.F) {
+	f.Add(math.Float64bits(0.3))
+	f.Fuzz(func(t *testing.T, bits uint64) { checkWritten(t, math.Float64frombits(bits)) })
+}
+
 func TestThousandsComeInThrees(t *testing.T) {
 	n := notation{mark: '.', grouped: true}
 	if got, ok := n.parse([]byte("-1,234,567.5")); !ok || got != -1234567.5 {
