@@ -9,19 +9,19 @@ from scipy import interpolate, linalg
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from smt.surrogate_models import KRG
 
-from fit_problems import Data, spans_decades
+from fit_problems import Data
 from harness import Floats
 from versus import Peer, settings
 
 # The search leaves out dense methods beyond these sizes, where they take many seconds.
-DENSE_ROWS, KRIGING_ROWS, DESIGN_ENTRIES = 5000, 500, 2e7
+DENSE_ROWS, RADIAL_ROWS, KRIGING_ROWS, DESIGN_ENTRIES = 5000, 3000, 500, 2e7
 
 
 def scaled(data: Data) -> tuple[Floats, Floats]:
     """Return the samples' inputs and the unseen points, in [-1, 1], with logarithms for decades."""
     both = np.vstack([data.x, data.points])
     for column in both.T:
-        if spans_decades(column.min(), column.max()):
+        if column.min() > 0 and np.median(column) < column.max() / 10:
             np.log(column, out=column)
     both = 2 * (both - both.min(0)) / np.ptp(both, axis=0) - 1
     return both[: len(data.x)], both[len(data.x) :]
@@ -124,7 +124,7 @@ def suited(data: Data) -> list[Peer[Floats]]:
             data,
             kernel=["linear", "thin_plate_spline", "quintic"],
             smoothing=[0.01, 0.1, 1] if noisy else [0],
-            neighbors=[15, 30, 60, 120] + [None] * dense,
+            neighbors=[15, 30, 60, 120] + [None] * (rows <= RADIAL_ROWS),
         )
     if dense:
         name = "scikit-learn's Gaussian process"

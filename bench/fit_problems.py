@@ -63,12 +63,8 @@ class Problem:
         return Data(x, observe(y), points, truth, observed, axes)
 
 
-def spans_decades(low: float, high: float) -> bool:
-    return 0 < 100 * low < high
-
-
 def spread(share: Floats, low: float, high: float) -> Floats:
-    if spans_decades(low, high):
+    if 0 < 100 * low < high:
         return np.asarray(low * (high / low) ** share)
     return low + (high - low) * share
 
