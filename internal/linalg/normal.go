@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/kernel"
-	"github.com/pounet/pounet/internal/parallel"
 )
 
 // Wide fronts cost several times less by Cholesky's method on AᵀA than by QR,
@@ -19,76 +18,73 @@ const (
 )
 
 // factorNormal factors a front from its children's products, and says whether it could.
-func (s *SparseQR) factorNormal(pool *parallel.Pool, f *front) bool {
-	starts, width := s.layOut(f)
-	store := borrow()
-	defer store.release()
-	a := store.matrix(width+1, width+1) // on and below the diagonal; the right side is the last row
-	a.Zero()
+// Products lie on and below the diagonal, with the right side as the last row.
+func (s *SparseQR) factorNormal(f *front) bool {
+	n, width := f.ownSize, f.ownSize+f.borderSize
 	for _, child := range f.children {
 		if !child.normal {
-			child.store = borrow()
-			child.products = child.store.matrix(child.left.Cols, child.left.Cols)
-			Gram(pool, child.left, child.products)
+			child.products, child.release = Scratch(child.left.Cols, child.left.Cols)
+			Gram(s.pool, child.left, child.products)
 		}
-		s.addProducts(a, starts, child)
-		child.store.release()
-		child.products, child.store = Matrix{}, nil
+		defer func() {
+			child.release()
+			child.products, child.release = Matrix{}, nil
+		}()
 	}
-	n := f.ownSize
-	own, below, rest := a.Slice(0, n, 0, n), a.Slice(n, width+1, 0, n), a.Slice(n, width+1, n, width+1)
-	var factor Cholesky
-	if n > 0 && !factor.Factor(pool, own) {
+	s.clearR(f, width+1, n)
+	s.addProducts(f, f.r, 0)
+	f.triangle, f.coupling, f.right = f.r.rows(0, n), f.r.rows(n, width), make([]float64, n)
+	if !factorLower(s.pool, f.triangle) {
 		return false
 	}
-	factor.Whiten(pool, below)
-	f.r, f.store = New(n, width+1), borrow()
-	if f.products = f.store.matrix(rest.Rows, rest.Cols); n == 0 {
-		f.products.Zero()
-	} else {
-		f.r.transposeFrom(a.Columns(0, n))
-		Gram(pool, f.r.Columns(n, width+1), f.products)
+	below := f.r.rows(n, width+1)
+	whiten(s.pool, below, f.triangle)
+	for j := range f.right {
+		f.right[j] = f.r.At(width, j)
 	}
-	for j := range rest.Cols {
-		kernel.Sub(f.products.Col(j)[j:], rest.Col(j)[j:], f.products.Col(j)[j:])
+	if f != s.root {
+		f.products, f.release = Scratch(below.Rows, below.Rows)
+		update := product{opB: Transposed, alpha: -1, a: below, b: below, c: f.products, lower: true}
+		update.run(s.pool)
+		s.addProducts(f, f.products, n)
 	}
 	return true
 }
 
-// addProducts adds a child's products to a. Both list their blocks in the order
-// of elimination, so the child's lower triangle lands in the parent's.
-func (s *SparseQR) addProducts(a Matrix, starts map[int]int, child *front) {
-	type run struct{ from, to, length int }
-	var runs []run
-	from := 0
-	for _, block := range append(slices.Clip(child.border), RightSide) {
-		if last := len(runs) - 1; last >= 0 && runs[last].to+runs[last].length == starts[block] {
-			runs[last].length += s.size(block)
-		} else {
-			runs = append(runs, run{from, starts[block], s.size(block)})
-		}
-		from += s.size(block)
-	}
-	for k, columns := range runs {
-		for j := range columns.length {
-			to, source := a.Col(columns.to+j), child.products.Col(columns.from+j)
-			for _, rows := range runs[k:] {
-				skip := max(0, columns.from+j-rows.from)
-				part := to[rows.to+skip : rows.to+rows.length]
-				kernel.Add(part, part, source[rows.from+skip:])
+// addProducts adds the children's products to a part of a front's, which starts at
+// (first, first). All list their blocks in the order of elimination, so a child's
+// lower triangle lands in its parent's.
+func (s *SparseQR) addProducts(f *front, part Matrix, first int) {
+	const columnsAtOnce = 256
+	s.pool.Ranges(part.Cols, columnsAtOnce, func(lo, hi int) {
+		for _, child := range f.children {
+			for k, columns := range child.runs {
+				for j := max(columns.to, first+lo); j < min(columns.to+columns.length, first+hi); j++ {
+					from := columns.from + j - columns.to
+					to, source := part.Col(j-first), child.products.Col(from)
+					for _, rows := range child.runs[k:] {
+						skip := max(0, from-rows.from)
+						sum := to[rows.to+skip-first : rows.to+rows.length-first]
+						kernel.Add(sum, sum, source[rows.from+skip:])
+					}
+				}
 			}
 		}
-	}
+	})
 }
 
-// correct improves the solution from the rows that went into products, and says whether it is sound.
+// correct improves the wide fronts' unknowns from the rows that went into their products, and says whether they are sound.
 func (s *SparseQR) correct() bool {
 	for range 2 {
 		change := s.Vector()
-		s.addGradient(s.root, change)
-		s.SolveNormal(change)
+		s.forward(s.root, change, s.gradient)
+		s.descend(s.root, func(f *front) {
+			if f.normal {
+				s.backward(f, change)
+			}
+		})
 		kernel.Add(s.solution, s.solution, change)
-		moved, size := norm(s.shared(change)), norm(s.shared(s.solution))
+		moved, size := norm(change), norm(s.solution)
 		if math.IsNaN(moved) || moved > mostCorrection*size {
 			return false
 		}
@@ -99,27 +95,10 @@ func (s *SparseQR) correct() bool {
 	return true
 }
 
-// shared returns the entries of x that were eliminated from products.
-func (s *SparseQR) shared(x []float64) (entries []float64) {
-	s.visit(s.root, false, func(f *front) {
-		if f.normal {
-			entries = append(entries, s.gather(x, f.own)...)
-		}
-	})
-	return entries
-}
-
-// addGradient adds Aᵀ(b - A·x) for the rows that the fronts below f put into products.
-func (s *SparseQR) addGradient(f *front, gradient []float64) {
-	if f.normal {
-		for _, child := range f.children {
-			s.addGradient(child, gradient)
-		}
-		return
-	}
-	rows, residual := f.left.Columns(0, f.borderSize), slices.Clone(f.left.Col(f.borderSize))
-	Gemv(Plain, -1, rows, s.gather(s.solution, f.border), 1, residual)
-	sum := s.gather(gradient, f.border)
-	Gemv(Transposed, 1, rows, residual, 1, sum)
-	s.scatter(gradient, f.border, sum)
+// gradient returns Aᵀ(b - A·x) for the rows that an orthogonal front leaves.
+func (s *SparseQR) gradient(f *front) []float64 {
+	rows, residual, x := f.left.Columns(0, f.borderSize), slices.Clone(f.left.Col(f.borderSize)), s.gather(s.solution, f.border, f.borderSize)
+	Gemv(Plain, -1, rows, x, 1, residual)
+	Gemv(Transposed, 1, rows, residual, 0, x)
+	return x
 }

@@ -30,6 +30,18 @@ func (q *QR) Factor(pool *parallel.Pool, a Matrix) {
 	q.factor(context.Background(), pool, a, min(a.Rows, a.Cols))
 }
 
+// factor eliminates the first n columns. The first n rows of Q'a become R.
+func (q *QR) factor(ctx context.Context, pool *parallel.Pool, a Matrix, n int) {
+	q.v, q.t, q.r = a.Columns(0, n), q.tStore.matrix(qrBlock, n), q.rStore.matrix(n, a.Cols)
+	q.t.Zero()
+	q.r.Zero()
+	factor := func(j, end int) {
+		v, t := q.block(j)
+		factorPanel(v, t, q.r.Slice(j, end, j, end), 0, v.Cols)
+	}
+	pipeline(ctx, q.worthwhile(pool, a.Cols-qrBlock), n, a.Cols, factor, func(j, lo, hi int) { q.eliminate(a, j, lo, hi) })
+}
+
 // R returns a view of R, which has min(rows, columns) rows and is zero below the diagonal.
 func (q *QR) R() Matrix { return q.r }
 
@@ -56,28 +68,23 @@ func (q *QR) worthwhile(pool *parallel.Pool, cols int) *parallel.Pool {
 	return pool
 }
 
-// factor eliminates the first n columns. The first n rows of Q'a become R.
+// pipeline eliminates the first n of some columns, a block at a time.
 //
 // Each block of columns is one task: it takes the reflectors of the blocks to its
 // left as they become ready, and is then factored. The pool starts tasks in order,
 // so the leftmost never waits, and threads are woken only once.
-func (q *QR) factor(ctx context.Context, pool *parallel.Pool, a Matrix, n int) {
-	q.v, q.t, q.r = a.Columns(0, n), q.tStore.matrix(qrBlock, n), q.rStore.matrix(n, a.Cols)
-	q.t.Zero()
-	q.r.Zero()
+func pipeline(ctx context.Context, pool *parallel.Pool, n, cols int, factor func(j, end int), eliminate func(j, lo, hi int)) {
 	var done progress
-	q.worthwhile(pool, a.Cols-qrBlock).Ranges(a.Cols, qrBlock, func(lo, hi int) {
-		for j := 0; j < min(lo, n); j += qrBlock {
-			if done.await(j + 1); ctx.Err() == nil {
-				q.eliminate(a, j, lo, hi)
-			}
+	pool.Ranges(cols, qrBlock, func(lo, hi int) {
+		for j := 0; j < min(lo, n) && ctx.Err() == nil; j += qrBlock {
+			done.await(j + 1)
+			eliminate(j, lo, hi)
 		}
-		if lo < n {
-			v, t := q.block(lo)
-			end := lo + v.Cols
-			factorPanel(v, t, q.r.Slice(lo, end, lo, end), 0, v.Cols)
+		if end := min(hi, n); lo < n {
+			done.await(lo)
+			factor(lo, end)
 			done.columns.Store(int64(end))
-			q.eliminate(a, lo, end, hi)
+			eliminate(lo, end, hi)
 		}
 	})
 }

@@ -1,42 +1,41 @@
 package linalg
 
-import "slices"
+import (
+	"slices"
 
-// Restricted plans the same problem with only the first kept[b] unknowns of each
-// block b, and the rest fixed at their entries in x. Blocks beyond kept stay whole,
-// and one that is cut short must belong to one strip. s must have been factored, and cannot be again.
+	"github.com/pounet/pounet/internal/kernel"
+)
+
+// Restricted plans the problem of making A·x smallest when only the first kept[b]
+// unknowns of each block b are free, and the rest are fixed at their entries in x.
+// Blocks beyond kept stay whole, and one that is cut short must be a strip's first.
+// It shares the factors of s, and is of use until s is factored again.
 //
-// The strips' triangles serve again, as their leading columns are triangular too.
+// The strips need no new work, as the leading columns of a triangle are one too.
 func (s *SparseQR) Restricted(kept []int, x []float64) *SparseQR {
 	sizes := slices.Clone(kept)
-	for block := len(kept); block < len(s.ranks); block++ {
+	for block := len(kept); block < len(s.offsets)-1; block++ {
 		sizes = append(sizes, s.size(block))
 	}
-	var strips []*Strip
-	for _, f := range s.root.leaves() {
-		f.strip.Fill = nil // frees the caller's rows
-		fill := func(columns func(int) Matrix) {
-			right, column := columns(RightSide).Col(0), 0
-			copy(right, f.r.Col(f.r.Cols-1))
-			copy(right[f.r.Rows:], f.left.Col(f.borderSize))
-			for _, block := range slices.Concat(f.own, f.border) {
-				to, end := columns(block), column+s.size(block)
-				to.rows(0, f.r.Rows).CopyFrom(f.r.Columns(column, column+to.Cols))
-				Gemv(Plain, -1, f.r.Columns(column+to.Cols, end), s.Block(x, block)[to.Cols:], 1, right[:f.r.Rows])
-				if column >= f.ownSize {
-					to.rows(f.r.Rows, f.r.Rows+f.left.Rows).CopyFrom(f.left.Columns(column-f.ownSize, end-f.ownSize))
-				}
-				column = end
-			}
-		}
-		strips = append(strips, &Strip{Blocks: f.strip.Blocks, Rows: f.r.Rows + f.left.Rows, Place: f.strip.Place, Fill: fill})
-	}
-	return NewSparseQR(sizes, strips)
+	return &SparseQR{offsets: offsetsOf(sizes), storage: s.storage, root: s.restrict(s.root, sizes, x)}
 }
 
-func (f *front) leaves() []*front {
-	if f.strip != nil {
-		return []*front{f}
+func (s *SparseQR) restrict(f *front, sizes []int, x []float64) *front {
+	cut := &front{children: make([]*front, len(f.children)), own: f.own, border: f.border, ownSize: f.ownSize, borderSize: f.borderSize, runs: f.runs, normal: f.normal}
+	s.eachChild(f, func(i int, child *front) { cut.children[i] = s.restrict(child, sizes, x) })
+	if f.strip == nil {
+		return cut
 	}
-	return append(f.children[0].leaves(), f.children[1].leaves()...)
+	n, kept, right := f.ownSize, sizes[f.own[0]], make([]float64, f.ownSize)
+	for j, v := range s.Block(x, f.own[0])[kept:] {
+		kernel.Axpy(right[:kept+j+1], -v, f.triangle.Col(kept+j))
+	}
+	cut.strip, cut.ownSize, cut.right = new(Strip), kept, right[:kept]
+	cut.triangle, cut.coupling = f.triangle.Slice(0, kept, 0, kept), f.coupling.rows(0, kept)
+	cut.left = s.storage.matrix(n-kept+f.left.Rows, f.borderSize+1)
+	cut.left.Slice(0, n-kept, 0, f.borderSize).CopyFrom(f.coupling.rows(kept, n))
+	cut.left.Slice(n-kept, cut.left.Rows, 0, f.borderSize).CopyFrom(f.left.Columns(0, f.borderSize))
+	last := cut.left.Col(f.borderSize)
+	clear(last[copy(last, right[kept:]):])
+	return cut
 }

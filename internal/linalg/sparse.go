@@ -2,10 +2,7 @@ package linalg
 
 import (
 	"context"
-	"slices"
-	"sync"
 
-	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/parallel"
 )
 
@@ -26,44 +23,43 @@ type SparseQR struct {
 	root    *front
 	work    float64
 	stored  float64
-	ranks   []int // of the blocks, in the order of elimination
-	ranked  int
+	storage *Storage
+	pool    *parallel.Pool
 
 	solution []float64
 }
 
 // A Strip is some rows of the matrix and of the right side.
 type Strip struct {
+	// Blocks starts with the one that no other strip touches, which may be empty.
 	Blocks []int
-	Rows   int
+	// Rows counts those below the top, which has a row for each unknown of the first block.
+	Rows int
 	// Place is where it lies, on the same axes for all: strips that are near share blocks.
 	Place []float64
-	// Fill writes the rows into zeroed views of the columns of each block, and of RightSide.
-	Fill func(columns func(block int) Matrix)
+	// Fill writes into zeroed views of the columns of each block, and of RightSide.
+	// The top of the first block must be upper triangular.
+	Fill func(columns func(block int) (top, rows Matrix))
 }
 
 // RightSide stands for the right side among a strip's blocks.
 const RightSide = -1
 
-// NewSparseQR plans the factorisation, for blocks of the given sizes.
-func NewSparseQR(sizes []int, strips []*Strip) *SparseQR {
-	s := &SparseQR{offsets: make([]int, len(sizes)+1), ranks: make([]int, len(sizes))}
-	for block, size := range sizes {
-		s.offsets[block+1] = s.offsets[block] + size
-	}
-	touches := make([]int, len(sizes))
-	for _, strip := range strips {
-		for _, block := range strip.Blocks {
-			touches[block]++
-		}
-	}
-	own := make([]*Strip, len(strips))
-	for i, strip := range strips {
-		own[i] = new(*strip)
-	}
-	s.root, _ = s.dissect(own, touches)
-	s.sortBorders(s.root)
+// NewSparseQR plans the factorisation, for blocks of the given sizes. It takes
+// over the storage, so one that was planned there before is no longer of use.
+func NewSparseQR(sizes []int, strips []*Strip, storage *Storage) *SparseQR {
+	s := &SparseQR{offsets: offsetsOf(sizes), storage: storage}
+	storage.reset()
+	s.plan(strips)
 	return s
+}
+
+func offsetsOf(sizes []int) []int {
+	offsets := make([]int, len(sizes)+1)
+	for block, size := range sizes {
+		offsets[block+1] = offsets[block] + size
+	}
+	return offsets
 }
 
 // Cost returns about how many operations Factor takes, and how many numbers it holds.
@@ -77,17 +73,14 @@ func (s *SparseQR) Block(x []float64, block int) []float64 {
 	return x[s.offsets[block]:s.offsets[block+1]]
 }
 
-func (s *SparseQR) size(block int) int {
-	if block == RightSide {
-		return 1
-	}
-	return s.offsets[block+1] - s.offsets[block]
-}
+func (s *SparseQR) size(block int) int { return s.offsets[block+1] - s.offsets[block] }
 
 // Factor fills the strips, factors them and solves, unless the context ends first.
+// It may be called again, for new rows of the same shape.
 func (s *SparseQR) Factor(ctx context.Context, pool *parallel.Pool) error {
-	for ctx.Err() == nil {
-		if s.factor(ctx, pool, s.root) && s.solve() {
+	s.pool = pool
+	for fill := true; ctx.Err() == nil; fill = false {
+		if s.factor(ctx, s.root, fill) && s.solve() {
 			return nil
 		}
 		s.root.orthogonal()
@@ -95,178 +88,105 @@ func (s *SparseQR) Factor(ctx context.Context, pool *parallel.Pool) error {
 	return ctx.Err()
 }
 
-// Shrink frees all but R. The factorisation can then not be repeated or restricted.
-func (s *SparseQR) Shrink() { s.root.shrink() }
-
-func (f *front) shrink() {
-	f.left, f.strip = Matrix{}, nil
-	for _, child := range f.children {
-		child.shrink()
-	}
-}
-
 // orthogonal makes a front and all below it use QR alone.
 func (f *front) orthogonal() {
-	f.normal = false
+	if f.normal {
+		f.normal, f.r = false, Matrix{}
+	}
 	for _, child := range f.children {
 		child.orthogonal()
 	}
 }
 
-// factor factors a front and all below it, and says whether it could.
-func (s *SparseQR) factor(ctx context.Context, pool *parallel.Pool, f *front) bool {
+// factor factors a front and all below it, the strips only if asked, and says whether it could.
+func (s *SparseQR) factor(ctx context.Context, f *front, fill bool) bool {
 	done := [2]bool{true, true}
-	pool.For(len(f.children), func(i int) { done[i] = s.factor(ctx, pool, f.children[i]) })
-	if !done[0] || !done[1] || ctx.Err() != nil {
+	s.eachChild(f, func(i int, child *front) { done[i] = s.factor(ctx, child, fill) })
+	switch {
+	case !done[0] || !done[1] || ctx.Err() != nil:
 		return false
-	}
-	if f.normal {
-		return s.factorNormal(pool, f)
-	}
-	store := borrow()
-	defer store.release()
-	a := s.assemble(f, store)
-	f.r, f.left = Reduce(ctx, pool, a, f.ownSize)
-	if 3*f.left.Rows > 4*f.borderSize && f.strip == nil {
-		f.left, _ = Reduce(ctx, pool, f.left, f.borderSize)
-	} else {
-		f.left = f.left.Clone()
+	case f.normal:
+		return s.factorNormal(f)
+	case f.strip == nil:
+		s.factorOrthogonal(ctx, f)
+	case fill && f.strip.Fill != nil:
+		s.factorStrip(ctx, f)
 	}
 	return ctx.Err() == nil
 }
 
-// layOut returns the first column of each of a front's blocks, and the number before the right side.
-func (s *SparseQR) layOut(f *front) (starts map[int]int, width int) {
-	starts = map[int]int{}
-	for _, block := range slices.Concat(f.own, f.border) {
-		starts[block], width = width, width+s.size(block)
-	}
-	starts[RightSide] = width
-	return starts, width
-}
-
-func (s *SparseQR) assemble(f *front, store *buffer) Matrix {
-	rows := 0
-	for _, child := range f.children {
-		rows += child.left.Rows
-	}
-	if f.strip != nil {
-		rows = f.strip.Rows
-	}
-	starts, width := s.layOut(f)
-	a := store.matrix(max(rows, f.ownSize), width+1)
-	a.Zero()
-	columns := func(block int) Matrix { return a.Columns(starts[block], starts[block]+s.size(block)) }
-	if f.strip != nil {
-		f.strip.Fill(columns)
-	}
-	row := 0
-	for _, child := range f.children {
-		column := 0
-		for _, block := range append(slices.Clip(child.border), RightSide) {
-			to := columns(block).rows(row, row+child.left.Rows)
-			to.CopyFrom(child.left.Columns(column, column+to.Cols))
-			column += to.Cols
+func (s *SparseQR) eachChild(f *front, do func(int, *front)) {
+	if s.pool == nil {
+		for i, child := range f.children {
+			do(i, child)
 		}
-		row += child.left.Rows
+		return
 	}
-	return a
+	s.pool.For(len(f.children), func(i int) { do(i, f.children[i]) })
 }
 
-// Reduce turns a by an orthogonal map so that its first n columns are triangular.
-// It returns a copy of the first n rows and a view of the rest, less those columns.
-// If the context ends first, both hold nothing of use.
-func Reduce(ctx context.Context, pool *parallel.Pool, a Matrix, n int) (top, rest Matrix) {
-	if n = min(n, a.Rows); isTriangular(a.Columns(0, n)) {
-		return a.rows(0, n).Clone(), a.Slice(n, a.Rows, n, a.Cols)
+// clearR gives a front zeros of this shape, where it had them before.
+func (s *SparseQR) clearR(f *front, rows, cols int) {
+	if f.r.Cols == 0 {
+		f.r = s.storage.matrix(rows, cols)
 	}
-	q := factorisations.Get().(*QR)
-	defer factorisations.Put(q)
-	q.factor(ctx, pool, a, n)
-	return q.R().Clone(), a.Slice(n, a.Rows, n, a.Cols)
+	clear(f.r.Data)
 }
 
-var factorisations = sync.Pool{New: func() any { return new(QR) }}
+// divideR makes the views of a front's rows of R.
+func (f *front) divideR() {
+	n, width := f.ownSize, f.ownSize+f.borderSize
+	f.triangle, f.coupling, f.right = f.r.Slice(0, n, 0, n), f.r.Slice(0, n, n, width), f.r.Col(width)[:n]
+}
 
-func isTriangular(a Matrix) bool {
-	for j := range a.Cols {
-		if slices.ContainsFunc(a.Col(j)[j+1:], func(v float64) bool { return v != 0 }) {
-			return false
+func (s *SparseQR) factorStrip(ctx context.Context, f *front) {
+	n, width := f.ownSize, f.ownSize+f.borderSize
+	if f.r.Cols == 0 {
+		f.left = s.storage.matrix(f.strip.Rows, f.borderSize+1)
+	}
+	s.clearR(f, n, width+1)
+	rows, release := Scratch(f.strip.Rows, width+1)
+	defer release()
+	clear(rows.Data)
+	f.strip.Fill(func(block int) (Matrix, Matrix) {
+		start, end := s.columnsOf(f, block)
+		return f.r.Columns(start, end), rows.Columns(start, end)
+	})
+	f.divideR()
+	f.left.CopyFrom(Fold(ctx, s.pool, f.triangle, f.r.Columns(n, width+1), rows))
+}
+
+// columnsOf returns the range of a block's columns in a front.
+func (s *SparseQR) columnsOf(f *front, block int) (start, end int) {
+	for _, blocks := range [][]int{f.own, f.border} {
+		for _, other := range blocks {
+			if other == block {
+				return start, start + s.size(block)
+			}
+			start += s.size(other)
 		}
 	}
-	return true
+	return start, start + 1
 }
 
-// Solution returns the least-squares solution.
-func (s *SparseQR) Solution() []float64 { return s.solution }
-
-func (s *SparseQR) solve() (sound bool) {
-	s.solution = s.Vector()
-	s.visit(s.root, false, func(f *front) { s.scatter(s.solution, f.own, f.r.Col(f.r.Cols-1)) })
-	s.backSubstitute(s.solution)
-	return !s.root.normal || s.correct()
-}
-
-// SolveNormal overwrites x with (AᵀA)⁻¹x.
-func (s *SparseQR) SolveNormal(x []float64) {
-	s.visit(s.root, true, func(f *front) {
-		own, border := s.gather(x, f.own), s.gather(x, f.border)
-		solveUpper(Transposed, f.r, own)
-		Gemv(Transposed, -1, f.coupling(), own, 1, border)
-		s.scatter(x, f.own, own)
-		s.scatter(x, f.border, border)
-	})
-	s.backSubstitute(x)
-}
-
-// Times returns R·x, whose norm is that of A·x. Its entry for an unknown is what
-// that one adds to the rows beyond what the unknowns eliminated before it can.
-func (s *SparseQR) Times(x []float64) []float64 {
-	product := s.Vector()
-	s.visit(s.root, false, func(f *front) {
-		rows := make([]float64, f.ownSize)
-		for j, v := range s.gather(x, f.own) {
-			kernel.Axpy(rows[:j+1], v, f.r.Col(j))
-		}
-		Gemv(Plain, 1, f.coupling(), s.gather(x, f.border), 1, rows)
-		s.scatter(product, f.own, rows)
-	})
-	return product
-}
-
-func (s *SparseQR) backSubstitute(x []float64) {
-	s.visit(s.root, false, func(f *front) {
-		own := s.gather(x, f.own)
-		Gemv(Plain, -1, f.coupling(), s.gather(x, f.border), 1, own)
-		solveUpper(Plain, f.r, own)
-		s.scatter(x, f.own, own)
-	})
-}
-
-func (f *front) coupling() Matrix { return f.r.Columns(f.ownSize, f.ownSize+f.borderSize) }
-
-// visit calls do on each front that eliminates something: after its children, or before.
-func (s *SparseQR) visit(f *front, childrenFirst bool, do func(*front)) {
-	if !childrenFirst && f.ownSize > 0 {
-		do(f)
-	}
+// factorOrthogonal reduces the rows that a front's children leave to one triangle, and leaves the end of that.
+func (s *SparseQR) factorOrthogonal(ctx context.Context, f *front) {
+	count, width := 0, f.ownSize+f.borderSize
 	for _, child := range f.children {
-		s.visit(child, childrenFirst, do)
+		count += child.left.Rows
 	}
-	if childrenFirst && f.ownSize > 0 {
-		do(f)
+	rows, release := Scratch(count, width+1)
+	defer release()
+	clear(rows.Data)
+	count = 0
+	for _, child := range f.children {
+		for _, r := range child.runs {
+			rows.Slice(count, count+child.left.Rows, r.to, r.to+r.length).CopyFrom(child.left.Columns(r.from, r.from+r.length))
+		}
+		count += child.left.Rows
 	}
-}
-
-func (s *SparseQR) gather(x []float64, blocks []int) (values []float64) {
-	for _, block := range blocks {
-		values = append(values, s.Block(x, block)...)
-	}
-	return values
-}
-
-func (s *SparseQR) scatter(x []float64, blocks []int, values []float64) {
-	for _, block := range blocks {
-		values = values[copy(s.Block(x, block), values):]
-	}
+	s.clearR(f, width, width+1)
+	Fold(ctx, s.pool, f.r.Columns(0, width), f.r.Columns(width, width+1), rows)
+	f.divideR()
+	f.left = f.r.Slice(f.ownSize, width, f.ownSize, width+1)
 }

@@ -40,26 +40,35 @@ func randomStrips(random *rand.Rand, width, height, extra int) (sizes []int, str
 			strip.Rows += sizes[block]
 		}
 		strip.Rows += random.IntN(3)
-		rows += strip.Rows
+		rows += strip.Rows + sizes[strip.Blocks[0]]
 	}
 	a, b, rows = mat.NewDense(rows, offsets[len(sizes)], nil), mat.NewVecDense(rows, nil), 0
 	for _, strip := range strips {
-		first := rows
-		rows += strip.Rows
+		first, own := rows, strip.Blocks[0]
+		rows += sizes[own] + strip.Rows
 		for i := first; i < rows; i++ {
 			b.SetVec(i, random.NormFloat64())
 			for _, block := range strip.Blocks {
 				for j := offsets[block]; j < offsets[block+1]; j++ {
-					a.Set(i, j, random.NormFloat64())
+					if row := i - first; block != own || row >= sizes[own] || row <= j-offsets[own] {
+						a.Set(i, j, random.NormFloat64())
+					}
 				}
 			}
 		}
-		strip.Fill = func(columns func(int) Matrix) {
-			for i := range strip.Rows {
-				columns(RightSide).Set(i, 0, b.AtVec(first+i))
+		strip.Fill = func(columns func(int) (top, rows Matrix)) {
+			set := func(block, i, j int, v float64) {
+				if top, rest := columns(block); i < top.Rows {
+					top.Set(i, j, v)
+				} else {
+					rest.Set(i-top.Rows, j, v)
+				}
+			}
+			for i := range sizes[own] + strip.Rows {
+				set(RightSide, i, 0, b.AtVec(first+i))
 				for _, block := range strip.Blocks {
 					for j := range sizes[block] {
-						columns(block).Set(i, j, a.At(first+i, offsets[block]+j))
+						set(block, i, j, a.At(first+i, offsets[block]+j))
 					}
 				}
 			}
@@ -70,9 +79,10 @@ func randomStrips(random *rand.Rand, width, height, extra int) (sizes []int, str
 
 func TestSparseQRAgreesWithDense(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
+	var storage Storage
 	for _, shape := range [][3]int{{1, 1}, {2, 1}, {3, 1}, {17, 1}, {4, 5}, {7, 6}, {3, 3, 40}} {
 		sizes, strips, a, b := randomStrips(random, shape[0], shape[1], shape[2])
-		s := NewSparseQR(sizes, strips)
+		s := NewSparseQR(sizes, strips, &storage)
 		if err := s.Factor(t.Context(), nil); err != nil {
 			t.Fatal(err)
 		}
@@ -94,7 +104,7 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 			t.Errorf("%v: the normal equations give another solution", shape)
 		}
 
-		// Fixing some unknowns at their best values leaves the others at theirs.
+		// With some unknowns fixed, the gradient of |A·x|² vanishes in the others.
 		kept := slices.Clone(sizes)
 		for _, strip := range strips {
 			kept[strip.Blocks[0]] /= 2
@@ -103,13 +113,24 @@ func TestSparseQRAgreesWithDense(t *testing.T) {
 		if err := restricted.Factor(t.Context(), nil); err != nil {
 			t.Fatal(err)
 		}
+		least := slices.Clone(x)
+		for block := range kept {
+			copy(s.Block(least, block), restricted.Block(restricted.Solution(), block))
+		}
+		product.MulVec(a, mat.NewVecDense(len(least), least))
+		normal.MulVec(a.T(), &product)
 		for block, count := range kept {
-			if !floats.EqualApprox(restricted.Block(restricted.Solution(), block), s.Block(x, block)[:count], 1e-8) {
-				t.Errorf("%v: block %d of the restricted problem moved", shape, block)
+			if gradient := s.Block(normal.RawVector().Data, block)[:count]; !(floats.Norm(gradient, 2) < 1e-9) {
+				t.Errorf("%v: block %d of the restricted problem has the gradient %g", shape, block, gradient)
 			}
 		}
 
-		threaded := NewSparseQR(sizes, strips)
+		s.root.orthogonal()
+		if s.Factor(t.Context(), nil) != nil || !floats.EqualApprox(x, s.Solution(), 1e-9) {
+			t.Errorf("%v: QR alone gives another solution", shape)
+		}
+
+		threaded := NewSparseQR(sizes, strips, &storage)
 		if threaded.Factor(t.Context(), parallel.NewPool(2)) != nil || !slices.Equal(x, threaded.Solution()) {
 			t.Errorf("%v: the solution depends on the threads", shape)
 		}
@@ -123,7 +144,8 @@ func TestSparseQRDissects(t *testing.T) {
 		random := rand.New(rand.NewPCG(3, 4))
 		sizes, strips := []int{}, make([]*Strip, n*n)
 		for i := range strips {
-			strips[i] = &Strip{Place: []float64{float64(i % n), float64(i / n)}}
+			strips[i] = &Strip{Blocks: []int{len(sizes)}, Place: []float64{float64(i % n), float64(i / n)}}
+			sizes = append(sizes, 1)
 			for _, neighbour := range []int{i - 1, i - n} {
 				if neighbour >= 0 && (neighbour != i-1 || i%n > 0) {
 					strips[i].Blocks, strips[neighbour].Blocks = append(strips[i].Blocks, len(sizes)), append(strips[neighbour].Blocks, len(sizes))
@@ -132,7 +154,7 @@ func TestSparseQRDissects(t *testing.T) {
 			}
 		}
 		random.Shuffle(len(strips), func(i, j int) { strips[i], strips[j] = strips[j], strips[i] })
-		operations, _ := NewSparseQR(sizes, strips).Cost()
+		operations, _ := NewSparseQR(sizes, strips, new(Storage)).Cost()
 		return operations
 	}
 	if order := math.Log2(work(64)/work(16)) / 2; order > 3.3 {

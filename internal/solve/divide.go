@@ -10,7 +10,7 @@ import (
 // apply replaces the elements that change, and trims the others if asked.
 func (s *slab) apply(changes map[*element]change, trim bool) {
 	results := make([][]*element, len(s.elements))
-	s.run.Pool.For(len(s.elements), func(i int) {
+	s.pool().For(len(s.elements), func(i int) {
 		e := s.elements[i]
 		c, changed := changes[e]
 		if !changed && trim {

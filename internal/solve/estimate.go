@@ -44,22 +44,11 @@ func (e *estimate) raise(least float64) {
 func (e estimate) stuck() bool { return e.removed < 0.4*e.residual }
 
 func (s *slab) estimate(d descent) (estimate, error) {
-	d.rows.own, d.rows.joints = nil, nil
-	est := estimate{coarse: d.system.coarse(), residual: math.Sqrt(d.misfit.equations)}
-	if err := est.coarse.Factor(s.patience(), s.run.Pool); err != nil {
-		return est, err
+	coarse, difference, err := d.system.coarse()
+	if err != nil {
+		return estimate{}, err
 	}
-	d.system.Shrink()
-	est.coarse.Shrink()
-	coarse, difference := est.coarse.Solution(), d.system.Vector()
-	coarseStep := est.coarse.step(coarse)
-	// The blocks after the elements are alike in both systems.
-	helpers := len(coarse) - sum(est.coarse.kept)
-	copy(difference[len(difference)-helpers:], coarse[len(coarse)-helpers:])
-	for i, c := range coarseStep.elements {
-		copy(d.system.Block(difference, i), c)
-	}
-	kernel.Sub(difference, difference, d.system.Solution())
+	est := estimate{coarse: coarse, residual: math.Sqrt(d.misfit.equations)}
 	rows := d.system.Times(difference)
 	est.removed = math.Sqrt(kernel.Dot(rows, rows))
 

@@ -124,7 +124,7 @@ func addPatches(patches []patch) (total tally, doubt float64) {
 func (s *slab) integrate() (worst float64) {
 	for k, integral := range s.Integrals {
 		patches := make([][]patch, len(s.elements))
-		s.run.Pool.For(len(patches), func(i int) { patches[i] = s.patches(s.elements[i], integral) })
+		s.pool().For(len(patches), func(i int) { patches[i] = s.patches(s.elements[i], integral) })
 		total, doubt := addPatches(slices.Concat(patches...))
 		if !integral.Constrains {
 			s.scalars[len(s.Parameters)+k] = total.value
@@ -142,7 +142,7 @@ func (s *slab) updateIntegrals() {
 		return
 	}
 	parts := make([][]float64, len(s.elements))
-	s.run.Pool.For(len(parts), func(i int) {
+	s.pool().For(len(parts), func(i int) {
 		parts[i] = make([]float64, len(s.Integrals))
 		s.eachRow(s.elements[i], withRole(integrand), func(at *site, r *row, m *sampler) {
 			parts[i][r.index] += kernel.Dot(m.value(r.r, s.scalars), at.rule.Weights)
@@ -162,7 +162,7 @@ func (s *slab) integralError(d step) (worst float64) {
 			continue
 		}
 		parts := make([]tally, len(s.elements))
-		s.run.Pool.For(len(parts), func(i int) {
+		s.pool().For(len(parts), func(i int) {
 			e := s.elements[i]
 			parts[i] = s.tally(e, integral.Integrand, s.quadrature(e, integral.Place, 1), d.elements[i])
 		})

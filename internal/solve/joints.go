@@ -19,10 +19,11 @@ import (
 // The parts of the model overlap in thin ramps. As a ramp narrows, the equation's
 // residual in it becomes the jumps between the two polynomials, and those are the rows here.
 type joint struct {
-	sides [2]*element
-	rules [2]geom.Rule // the same points, but for a period
-	share float64
-	rows  []*row
+	sides   [2]*element
+	numbers [2]int       // of the sides, among the slab's elements
+	rules   [2]geom.Rule // the same points, but for a period
+	share   float64
+	rows    []*row
 	// modes, unless empty, is an orthonormal basis of the polynomials at the points. A
 	// surface needs more points than it has modes, and the modes make fewer unknowns.
 	modes linalg.Matrix
@@ -52,11 +53,14 @@ func (s *slab) findJoints() {
 			}
 		}
 	}
-	found := make([][]*joint, len(pairs))
-	s.run.Pool.For(len(pairs), func(i int) {
+	found, numbers := make([][]*joint, len(pairs)), make(map[*element]int, len(sorted))
+	for i, e := range s.elements {
+		numbers[e] = i
+	}
+	s.pool().For(len(pairs), func(i int) {
 		p := pairs[i]
 		for _, rules := range s.meeting(p.a, p.b, p.period) {
-			joint := &joint{sides: [2]*element{p.a, p.b}, rules: rules, share: s.share(rules[0])}
+			joint := &joint{sides: [2]*element{p.a, p.b}, numbers: [2]int{numbers[p.a], numbers[p.b]}, rules: rules, share: s.share(rules[0])}
 			for _, r := range s.matching(p.a, p.b, rules[0]) {
 				joint.rows = append(joint.rows, &row{r: r})
 			}
@@ -200,12 +204,12 @@ func (s *solver) derivative(field int, orders []int) *problem.Residual {
 	return r.(*problem.Residual)
 }
 
-// findModes sets the modes of a joint in three or four dimensions. A thrifty one
-// leaves out the highest, which an element's other joints hold in place well enough.
-// The joints' unknowns outnumber the elements' own there, and set the cost.
+// findModes sets the modes of a joint. A thrifty one leaves out the highest, which an
+// element's other joints hold in place well enough. In a solid the joints' unknowns
+// outnumber the elements' own, and set the cost.
 func (j *joint) findModes(thrifty bool) {
 	rule := j.rules[0]
-	if dim := rule.Points.Cols; dim < 3 || dim > mostGridAxes {
+	if dim := rule.Points.Cols; dim < 2 || dim > mostGridAxes {
 		return
 	}
 	z, degrees := rule.Points.Clone(), make([]int, rule.Points.Cols)
@@ -214,9 +218,10 @@ func (j *joint) findModes(thrifty bool) {
 			kernel.Affine(z.Col(axis), z.Col(axis), 1, -(low+high)/2)
 			kernel.Affine(z.Col(axis), z.Col(axis), 2/(high-low), 0)
 			for _, e := range j.sides {
-				degree := float64(e.degrees[axis])
-				if thrifty { // on a part of its width, a polynomial looks like one of lower degree
-					degree *= 0.7 * math.Sqrt((high-low)/e.box.Width(axis))
+				// On a part of its width, a polynomial looks like one of lower degree.
+				degree := float64(e.degrees[axis]) * math.Sqrt((high-low)/e.box.Width(axis))
+				if thrifty {
+					degree *= 0.7
 				}
 				degrees[axis] = max(degrees[axis], int(math.Round(degree)))
 			}

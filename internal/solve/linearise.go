@@ -2,53 +2,39 @@ package solve
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 )
 
-// A linearisation is all the weighted rows of a slab, to first order in a step.
-//
-// Each matrix in it has a column for each of an element's coefficients, then one
-// for each free scalar, and last the right side: minus the residual.
+// A linearisation is what a step needs to know beyond what the rows hold: their
+// weights, partial derivatives and misses. Its matrices have a column for each
+// unknown, and last the right side: minus the residual.
 type linearisation struct {
-	// own holds each element's own rows, reduced to a triangle.
-	own []linalg.Matrix
 	// integrals holds each element's part of each integral, or nothing.
 	integrals []linalg.Matrix
-	// joints holds each side's rows; the right side is half the jump.
-	joints [][2]linalg.Matrix
 	// totals has columns for the scalars alone.
 	totals linalg.Matrix
 	// pulls holds the norm of each free scalar's column.
 	pulls []float64
-	// start is the coefficients and scalars that the step starts from.
-	start step
 }
 
-// Ridges on a step, beside a row on the value itself. They only decide what the
-// rows leave open: what lies outside a cut element, or is not determined at all.
-const (
-	fullRidge = 1e-15
-	cutRidge  = 1e-13
-	// dataRidge keeps noise from driving a level that data leave open, such as a pressure's.
-	dataRidge = 3e-8
-)
-
-// linearise sets the weights and returns the rows, or says where one is not finite.
+// linearise weighs the rows and takes their derivatives, or says where one is not finite.
 func (s *slab) linearise() (*linearisation, error) {
 	n := len(s.elements)
-	l := &linearisation{own: make([]linalg.Matrix, n), integrals: make([]linalg.Matrix, n), joints: make([][2]linalg.Matrix, len(s.joints)), start: s.state()}
+	l := &linearisation{integrals: make([]linalg.Matrix, n)}
 	faults, sizes := make([]error, n), linalg.New(len(s.Integrals), n)
-	s.run.Pool.For(n, func(i int) {
+	s.pool().For(n, func(i int) {
 		e := s.elements[i]
-		if faults[i] = s.patience().Err(); faults[i] != nil {
-			return
-		}
-		l.own[i], faults[i] = s.ownRows(e)
+		e.strengths = s.newStrengths()
+		s.eachRow(e, isOwn, func(at *site, r *row, m *sampler) {
+			t := m.tangent(r.r, s.scalars)
+			faults[i] = cmp.Or(faults[i], t.fault())
+			s.weighRow(at, r, t)
+			r.partials[0] = t.partials.Clone()
+			r.setMisses(t.value)
+		})
 		l.integrals[i] = s.integralRows(e, sizes.Col(i))
 	})
 	if err := cmp.Or(faults...); err != nil {
@@ -61,66 +47,24 @@ func (s *slab) linearise() (*linearisation, error) {
 		}
 	}
 	s.compareMaterials()
-	s.run.Pool.For(len(s.joints), func(k int) { l.joints[k] = s.jointRows(s.joints[k]) })
+	s.pool().For(len(s.joints), func(k int) { s.lineariseJoint(s.joints[k]) })
 	l.totals = s.totalRows(l)
 	return l, nil
 }
 
-// split returns views of the three kinds of columns.
-func (s *slab) split(a linalg.Matrix) (coefficients, scalars linalg.Matrix, right []float64) {
-	n := a.Cols - s.free - 1
-	return a.Columns(0, n), a.Columns(n, n+s.free), a.Col(a.Cols - 1)
+// frozen returns the row's tangent at the last linearisation, without its value. A joint's row has two sides.
+func (r *row) frozen(m *sampler, side int) tangent {
+	return tangent{sampler: m, r: r.r, partials: r.partials[side]}
 }
 
-func (s *slab) ownRows(e *element) (top linalg.Matrix, fault error) {
-	count := len(e.c)
-	for _, at := range e.sites {
-		for _, r := range at.rows {
-			if isOwn(r) {
-				count += len(at.rule.Weights)
-			}
-		}
-	}
-	arena := arenas.Get().(*jet.Arena)
-	defer arenas.Put(arena)
-	defer arena.Release(jet.Mark{})
-	stride, width := (count+7)&^7|8, len(e.c)+s.free+1
-	a := linalg.Matrix{Rows: count, Cols: width, Stride: stride, Data: arena.Floats(stride * width)}
-	clear(a.Data)
-
-	e.strengths, count = s.newStrengths(), 0
-	s.eachRow(e, isOwn, func(at *site, r *row, m *sampler) {
-		t := m.tangent(r.r, s.scalars)
-		fault = cmp.Or(fault, t.fault())
-		s.weighRow(at, r, t)
-		coefficients, scalars, right := s.split(a.Slice(count, count+m.N, 0, width))
-		t.addJacobian(coefficients, scalars, r.weights)
-		r.amplify(a.Slice(count, count+m.N, 0, width-1))
-		kernel.Affine(right, r.weighted(t.value), -1, 0)
-		count += m.N
-	})
-	s.ridgeRows(e, a.Slice(count, a.Rows, 0, width))
-	top, _ = linalg.Reduce(s.patience(), s.run.Pool, a, len(e.c)+s.free)
-	return top, fault
+// pull adds Jᵀ·load, for the weighted rows of the last linearisation. It overwrites the load.
+func (r *row) pull(m *sampler, side int, coefficients, scalars, load []float64) {
+	r.amplify(linalg.View(m.N, 1, load))
+	kernel.Mul(load, load, r.weights)
+	r.frozen(m, side).pull(coefficients, scalars, load)
 }
 
-// ridgeRows fills in a row for each coefficient: a ridge on its step, or the penalty on its roughness.
-func (s *slab) ridgeRows(e *element, rows linalg.Matrix) {
-	for k, c := range e.c {
-		degree, ridge := e.terms[k/len(s.Fields)].Degree(), fullRidge
-		if s.noisy && degree < 3 {
-			ridge = dataRidge
-		} else if e.cut {
-			ridge = cutRidge
-		}
-		ridge *= math.Sqrt(e.volume) * float64(1+degree*degree) / s.scales[k%len(s.Fields)]
-		if penalty := s.smoothness * s.dataWeight * s.roughnessOf(e, k); penalty > ridge {
-			ridge = penalty
-			rows.Set(k, rows.Cols-1, -penalty*c)
-		}
-		rows.Set(k, k, ridge)
-	}
-}
+func (r *row) setMisses(values []float64) { r.misses = append(r.misses[:0], r.weighted(values)...) }
 
 // weighted turns the residual's values into the row's weighted misses, and returns them.
 func (r *row) weighted(values []float64) []float64 {
@@ -174,17 +118,14 @@ func (s *slab) integralRows(e *element, sizes []float64) linalg.Matrix {
 	return rows
 }
 
-func (s *slab) jointRows(j *joint) (sides [2]linalg.Matrix) {
-	for side, e := range j.sides {
-		sides[side] = linalg.New(j.size()*len(j.rows), len(e.c)+s.free+1)
-	}
+func (s *slab) lineariseJoint(j *joint) {
 	x, other := j.sides[0].extent(j.share), j.sides[1].extent(j.share)
 	x.volume, x.degrees = min(x.volume, other.volume), slices.Clone(x.degrees)
 	for axis, width := range other.widths {
 		x.widths[axis], x.degrees[axis] = min(x.widths[axis], width), max(x.degrees[axis], other.degrees[axis])
 	}
 	s.sampleBoth(j, func(samplers [2]*sampler) {
-		for k, r := range j.rows {
+		for _, r := range j.rows {
 			// A jump in a flux matters most on the side that conducts least.
 			tangents := [2]tangent{samplers[0].tangent(r.r, s.scalars), samplers[1].tangent(r.r, s.scalars)}
 			weaker := tangents[0]
@@ -193,26 +134,11 @@ func (s *slab) jointRows(j *joint) (sides [2]linalg.Matrix) {
 			}
 			x.share = j.share * max(j.sides[0].strengths.reach(r.r), j.sides[1].strengths.reach(r.r))
 			r.weighing = s.weigh(weaker, x)
-			for side, t := range tangents {
-				rows := sides[side].Slice(k*j.size(), (k+1)*j.size(), 0, sides[side].Cols)
-				atPoints := rows
-				if j.modes.Cols > 0 {
-					atPoints = t.NewMatrix(rows.Cols)
-					atPoints.Zero()
-				}
-				coefficients, scalars, right := s.split(atPoints)
-				t.addJacobian(coefficients, scalars, r.weights)
-				kernel.Sub(right, tangents[1-side].value, t.value)
-				kernel.Mul(right, right, r.weights)
-				kernel.Affine(right, right, 0.5, 0)
-				r.amplify(atPoints)
-				if j.modes.Cols > 0 {
-					linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, j.modes, atPoints, 0, rows)
-				}
-			}
+			r.partials = [2]linalg.Matrix{tangents[0].partials.Clone(), tangents[1].partials.Clone()}
+			kernel.Sub(tangents[0].value, tangents[0].value, tangents[1].value)
+			r.setMisses(tangents[0].value)
 		}
 	})
-	return sides
 }
 
 func (s *solver) sampleBoth(j *joint, use func([2]*sampler)) {

@@ -68,7 +68,9 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 			m.last = current
 			break
 		}
-		m.accept(current)
+		if err := m.accept(current); err != nil {
+			return nil, err
+		}
 		switch {
 		case s.interrupted() || s.work > mostWork:
 			m.span = s.domain.Width(s.clock) // what is left is done crudely, and its error says so
@@ -138,8 +140,11 @@ func (s *solver) slabEnd(start, span float64) float64 {
 }
 
 // accept adds a solved slab. Its error is its own, and its response to the error that it started from.
-func (m *march) accept(s *slab) {
+func (m *march) accept(s *slab) error {
 	s.returnTo(m.outcome) // an interrupted march takes a slab that it would have shortened
+	if err := s.refactor(&m.descent); err != nil {
+		return err
+	}
 	carried := m.system.response(withRole(handover), func(_ *site, r *row) []float64 {
 		load := slices.Clone(r.carried)
 		r.apply(load)
@@ -159,6 +164,7 @@ func (m *march) accept(s *slab) {
 	if m.last.before = nil; m.verdict == exhausted {
 		m.worst = max(m.worst, m.error)
 	}
+	return nil
 }
 
 // wantsShorter says whether so much of the slab would be split in time that all of

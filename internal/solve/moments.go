@@ -49,7 +49,7 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 		return v
 	}
 	parts := make([]survey, len(s.elements))
-	s.run.Pool.For(len(parts), func(i int) {
+	s.pool().For(len(parts), func(i int) {
 		e := s.elements[i]
 		parts[i] = fresh()
 		s.sample(e, e.interior(), func(m *sampler) {

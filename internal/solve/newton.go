@@ -19,38 +19,41 @@ type misfit struct {
 
 // misfit evaluates the rows, with the weights of the last linearisation.
 func (s *slab) misfit() misfit {
-	n := len(s.elements)
-	m := misfit{elements: make([]float64, n), data: make([]float64, len(s.Data))}
-	data := make([][]float64, n)
-	s.run.Pool.For(n, func(i int) {
-		data[i] = make([]float64, len(s.Data))
-		s.eachRow(s.elements[i], isOwn, func(_ *site, r *row, p *sampler) {
-			values := p.value(r.r, s.scalars)
-			if r.weighted(values); r.role == observation {
-				data[i][r.index] += kernel.Dot(values, values)
-			} else {
-				m.elements[i] += kernel.Dot(values, values)
-			}
-		})
+	s.pool().For(len(s.elements), func(i int) {
+		s.eachRow(s.elements[i], isOwn, func(_ *site, r *row, m *sampler) { r.setMisses(m.value(r.r, s.scalars)) })
 	})
-	jumps, number := make([]float64, len(s.joints)), map[*element]int{}
-	s.run.Pool.For(len(jumps), func(k int) {
+	s.pool().For(len(s.joints), func(k int) {
 		s.sampleBoth(s.joints[k], func(sides [2]*sampler) {
 			for _, r := range s.joints[k].rows {
 				jump := sides[0].value(r.r, s.scalars)
 				kernel.Sub(jump, jump, sides[1].value(r.r, s.scalars))
-				r.weighted(jump)
-				jumps[k] += kernel.Dot(jump, jump) / 4 // each side's row misses by half
+				r.setMisses(jump)
 			}
 		})
 	})
+	return s.sumMisses()
+}
+
+// sumMisses returns the misfit where the rows were last evaluated.
+func (s *slab) sumMisses() misfit {
+	m := misfit{elements: make([]float64, len(s.elements)), data: make([]float64, len(s.Data))}
 	for i, e := range s.elements {
-		number[e] = i
-		kernel.Add(m.data, m.data, data[i])
+		for _, at := range e.sites {
+			for _, r := range at.rows {
+				if squares := kernel.Dot(r.misses, r.misses); r.role == observation {
+					m.data[r.index] += squares
+				} else {
+					m.elements[i] += squares
+				}
+			}
+		}
 	}
-	for k, j := range s.joints {
-		m.elements[number[j.sides[0]]] += jumps[k]
-		m.elements[number[j.sides[1]]] += jumps[k]
+	for _, j := range s.joints {
+		for _, r := range j.rows {
+			squares := kernel.Dot(r.misses, r.misses) / 4 // each side's row misses by half
+			m.elements[j.numbers[0]] += squares
+			m.elements[j.numbers[1]] += squares
+		}
 	}
 	m.equations = kernel.Sum(m.elements)
 	for k, weight := range s.totalWeights {
@@ -122,8 +125,24 @@ type descent struct {
 	system *system
 	misfit misfit
 	// left estimates the relative distance that is still to go.
-	left  float64
+	left float64
+	// moved is the relative distance from where the system was linearised.
+	moved float64
 	steps int
+}
+
+// factor linearises at the present state, and factors the system.
+func (s *slab) factor(d *descent) (err error) {
+	if d.rows, err = s.linearise(); err != nil {
+		return err
+	}
+	if d.system == nil {
+		d.system = s.newSystem(d.rows)
+	}
+	if d.system.rows = d.rows; !s.afford(d.system) {
+		return errTooLarge
+	}
+	return d.system.Factor(s.patience(), s.pool())
 }
 
 // descend takes damped Gauss-Newton steps until the distance left is within
@@ -132,21 +151,13 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 	var d descent
 	s.updateIntegrals()
 	for last := math.Inf(1); ; {
-		var err error
-		if d.rows, err = s.linearise(); err != nil {
-			return d, err
-		}
-		d.system = s.newSystem(d.rows)
-		if !s.afford(d.system) {
-			return d, errTooLarge
-		}
-		if err := d.system.Factor(s.patience(), s.run.Pool); err != nil {
+		if err := s.factor(&d); err != nil {
 			return d, err
 		}
 		d.steps++
-		direction := d.system.step(d.system.Solution())
+		start, direction := s.state(), d.system.step(d.system.Solution())
 		if linear {
-			s.move(d.rows.start, direction, 1)
+			s.move(start, direction, 1)
 			d.misfit = s.misfit()
 			// A step to a large offset leaves round-off that a second one removes.
 			if d.steps < min(2, steps) && s.length(direction) > 300 {
@@ -154,25 +165,56 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 			}
 			return d, nil
 		}
-		length, before := s.length(direction), s.misfit().total
-		damping := s.search(&d, direction, length, before)
+		length, before := s.length(direction), s.sumMisses().total
+		damping := s.search(&d, start, direction, length, before)
 		// A first step is taken to converge quadratically, and later ones at the rate seen.
 		d.left = length * min(1, max(10*length, 2*length/last))
-		if last = length; damping < 1 {
+		if last, d.moved = length, length; damping < 1 {
 			d.left, last = length, length/2
+		} else if s.free == 0 && len(s.Data) == 0 && len(s.Coordinates) > 1 {
+			s.coast(&d, length, accuracy)
 		}
 		stalled := d.misfit.total > 0.98*before && (damping < 1 || d.left > length/2)
-		if d.left <= accuracy || stalled || d.steps >= steps || s.interrupted() {
+		if d.isWithin(accuracy) || stalled || d.steps >= steps || s.interrupted() {
 			return d, nil
 		}
 	}
 }
 
+// isWithin says whether Gauss-Newton has come near enough: to an accuracy, or beside what the elements cannot resolve.
+func (d *descent) isWithin(accuracy float64) bool {
+	return d.left <= max(accuracy, min(1e-3*math.Sqrt(d.misfit.equations), 1e-5))
+}
+
+// coast follows a step of the given length with chord steps, which need no new
+// factorisation, for as long as they shrink fast. They do not overshoot the
+// accuracy as Newton's do, so in a march, where errors may grow, they aim higher.
+func (s *slab) coast(d *descent, length, accuracy float64) {
+	const slowest, slowestKeptUp = 0.5, 0.15
+	if s.clock >= 0 {
+		accuracy /= 30
+	}
+	for rate := 0.0; rate < slowestKeptUp && !d.isWithin(accuracy); {
+		start, direction := s.state(), d.system.chord()
+		next := s.length(direction)
+		if rate = next / length; !(rate < slowest) {
+			return
+		}
+		s.move(start, direction, 1)
+		misfit := s.misfit()
+		if !(misfit.total < 2*d.misfit.total) {
+			s.restore(start)
+			return
+		}
+		d.misfit, d.left, length = misfit, next*min(1, 4*rate), next
+	}
+}
+
 // invert takes a long step in a parameter as one in its reciprocal, if that lowers
 // the misfit. A straight step in a denominator overshoots through zero, and then runs away.
-func (s *slab) invert(d *descent, direction step, damping float64) {
+func (s *slab) invert(d *descent, from, direction step, damping float64) {
 	for k := range s.Parameters {
-		start, straight := d.rows.start.scalars[k], s.scalars[k]
+		start, straight := from.scalars[k], s.scalars[k]
 		if share := damping * direction.scalars[k] / start; math.Abs(share) > 0.1 && start != 0 {
 			s.scalars[k] = start / (1 - share)
 			if m := s.misfit(); m.total < d.misfit.total {
@@ -185,23 +227,23 @@ func (s *slab) invert(d *descent, direction step, damping float64) {
 }
 
 // search halves a step until it lowers the misfit, moves there, and returns the share taken.
-func (s *slab) search(d *descent, direction step, length, before float64) float64 {
+func (s *slab) search(d *descent, start, direction step, length, before float64) float64 {
 	// Near the solution a step is sound even if heavy rows, or round-off, say otherwise.
 	short := 3e-3
 	if s.dataWeight < 0.1 {
 		short = 0.1
 	}
 	for damping := 1.0; damping*min(length, 1e6) > 1e-4 || damping == 1; damping /= 2 {
-		s.move(d.rows.start, direction, damping)
+		s.move(start, direction, damping)
 		d.misfit = s.misfit()
-		if s.invert(d, direction, damping); d.misfit.total < before || length < short && !math.IsNaN(d.misfit.total) {
+		if s.invert(d, start, direction, damping); d.misfit.total < before || length < short && !math.IsNaN(d.misfit.total) {
 			return damping
 		}
 		if damping < 1e-9 {
 			break
 		}
 	}
-	s.restore(d.rows.start)
+	s.restore(start)
 	d.misfit = s.misfit()
 	return 0
 }

@@ -58,8 +58,10 @@ func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 	case !e.cut && len(free) >= 3:
 		counts := d.counts(1.1, 2)
 		return bodyCentred(geom.Tensor(box, counts), counts, free)
+	case !e.cut && len(d.degrees) == 1 && len(free) == 1:
+		return lineRule(box, d.counts(1, 5)[0])
 	case !e.cut:
-		return geom.Tensor(box, d.counts(1, 2+3/len(d.degrees)))
+		return geom.Tensor(box, d.counts(1, 3))
 	}
 	// A slice that lies in a flat surface belongs to the element's side of it.
 	inner := box.Clone()
@@ -134,6 +136,25 @@ func bodyCentred(grid geom.Rule, counts, free []int) geom.Rule {
 		}
 	}
 	return pickKeepingMeasure(grid, kept)
+}
+
+// lineRule returns Gauss's rule on an interval. That takes n² steps to find, so a long one is made of shorter ones.
+func lineRule(box geom.Box, n int) geom.Rule {
+	const longest, piece = 70, 32
+	if n <= longest {
+		return geom.Tensor(box, []int{n})
+	}
+	nodes, weights := geom.Gauss(piece)
+	pieces := (n + piece - 1) / piece
+	// They shorten towards the ends, as the gaps between Gauss's points do.
+	edge := func(k int) float64 { return box.Low[0] + box.Width(0)*(1-math.Cos(math.Pi*float64(k)/float64(pieces)))/2 }
+	rule := geom.Rule{Points: linalg.New(pieces*piece, 1), Weights: make([]float64, pieces*piece)}
+	for k := range pieces {
+		low, half := edge(k), (edge(k+1)-edge(k))/2
+		kernel.Affine(rule.Points.Data[k*piece:][:piece], nodes, half, low+half)
+		kernel.Affine(rule.Weights[k*piece:][:piece], weights, half, 0)
+	}
+	return rule
 }
 
 // strew covers a box of many dimensions with random points, a few for each term.

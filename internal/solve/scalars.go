@@ -61,22 +61,10 @@ func (s *slab) totalRows(l *linearisation) linalg.Matrix {
 	if s.holding {
 		ridge = 1e8
 	} else if len(s.Data) > 0 && !s.linear {
-		ridge = max(ridge, 1e-6*math.Pow(min(1, s.misfit().total), 0.25))
+		ridge = max(ridge, 1e-6*math.Pow(min(1, s.sumMisses().total), 0.25))
 	}
-	for k := range s.free {
+	for k, squares := range s.scalarColumns() {
 		// Beside its own column, so that a start of the wrong magnitude does no harm.
-		squares := 0.0
-		add := func(m linalg.Matrix) {
-			column := m.Col(m.Cols - 1 - s.free + k)
-			squares += kernel.Dot(column, column)
-		}
-		for _, own := range l.own {
-			add(own)
-		}
-		for _, sides := range l.joints {
-			add(sides[0])
-			add(sides[1])
-		}
 		l.pulls = append(l.pulls, cmp.Or(math.Sqrt(squares), 1/s.scalarScale(k)))
 		if k == len(s.Parameters) {
 			ridge = cutRidge
@@ -84,6 +72,33 @@ func (s *slab) totalRows(l *linearisation) linalg.Matrix {
 		rows.Set(len(s.Totals)+k, k, ridge*l.pulls[k])
 	}
 	return rows
+}
+
+// scalarColumns returns the squared norm of each free scalar's column in the weighted rows.
+func (s *slab) scalarColumns() []float64 {
+	squares := make([]float64, s.free)
+	add := func(r *row) {
+		for _, partials := range r.partials {
+			for k := len(r.r.Slots); k < partials.Cols; k++ {
+				column := slices.Clone(partials.Col(k))
+				r.apply(column)
+				squares[r.r.Scalars[k-len(r.r.Slots)]] += kernel.Dot(column, column)
+			}
+		}
+	}
+	for _, e := range s.elements {
+		for _, at := range e.sites {
+			for _, r := range at.rows {
+				add(r)
+			}
+		}
+	}
+	for _, j := range s.joints {
+		for _, r := range j.rows {
+			add(r)
+		}
+	}
+	return squares
 }
 
 // evaluateTotal returns a residual of the scalars alone, and its partial derivatives.

@@ -28,6 +28,10 @@ type row struct {
 	// the error that an earlier slab left in it.
 	target, carried []float64
 	weighing
+	// partials are those of the last linearisation: on each side, for a joint.
+	partials [2]linalg.Matrix
+	// misses holds the weighted residuals, or jumps, where they were last evaluated.
+	misses []float64
 }
 
 type role int
@@ -48,7 +52,7 @@ func (e *element) interior() geom.Rule { return e.sites[0].rule }
 
 // layOut gives every element its sites and finds the joints.
 func (s *slab) layOut() {
-	s.run.Pool.For(len(s.elements), func(i int) { s.placeRows(s.elements[i], density{s.elements[i].degrees, 1, false}) })
+	s.pool().For(len(s.elements), func(i int) { s.placeRows(s.elements[i], density{s.elements[i].degrees, 1, false}) })
 	s.elements = slices.DeleteFunc(s.elements, func(e *element) bool { return len(e.interior().Weights) == 0 })
 	s.placeObservations()
 	s.findJoints()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/parallel"
 )
 
 // A slab is a part of the domain that is solved at once: all of it, or a span of time.
@@ -35,6 +36,33 @@ func (s *slab) patience() context.Context {
 		return s.run.Context
 	}
 	return context.WithoutCancel(s.run.Context)
+}
+
+// pool returns the threads to use. A small slab is done before a second has woken.
+func (s *slab) pool() *parallel.Pool {
+	const fewCoefficients = 250
+	count := 0
+	for _, e := range s.elements {
+		if count += len(e.c) * len(s.Coordinates); count > 2*fewCoefficients {
+			return s.run.Pool
+		}
+	}
+	return nil
+}
+
+// refactor makes a descent's system of use again, if later rounds have taken its place or
+// chord steps have left it behind. The slab must be back where the descent ended.
+func (s *slab) refactor(d *descent) (err error) {
+	const mostStale = 3e-3
+	if d.system == nil || d.system != s.latest || d.moved > mostStale {
+		s.hasFallback = false
+		s.layOut()
+		if d.rows, err = s.linearise(); err == nil {
+			d.system = s.newSystem(d.rows)
+			err = d.system.Factor(s.patience(), s.pool())
+		}
+	}
+	return err
 }
 
 // A verdict is why work on a slab ended.

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/pounet/pounet/internal/geom"
+	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
@@ -64,6 +65,9 @@ type solver struct {
 	findings
 	history []model.Step
 
+	// Only the latest system is of use, as each takes over the storage of the one before.
+	latest      *system
+	storage     linalg.Storage
 	bases       basisCache
 	derivatives sync.Map
 }
@@ -118,6 +122,11 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 	}
 	if o.verdict > exhausted {
 		return Result{}, whole.diagnose(o)
+	}
+	if len(s.Data) > 0 {
+		if err := whole.refactor(&o.descent); err != nil {
+			return Result{}, err
+		}
 	}
 	if whole.lacksData(o) {
 		o.raise(1)
@@ -231,8 +240,8 @@ func (s *solver) interrupted() bool { return s.run.Context.Err() != nil }
 
 // afford counts a system's work, and says whether it is within the limits.
 func (s *slab) afford(sys *system) bool {
-	work, stored := sys.Cost()
-	s.work += 2 * work // with the elements' own rows
+	work, stored := sys.cost()
+	s.work += work
 	return s.work < 2*mostWork && stored <= mostStored
 }
 

@@ -29,9 +29,6 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 	}
 	// An estimate near 1 says only that the solution is not resolved.
 	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.error <= w.goal && now.noise.error == 0 {
-		if now.coarse = nil; s.clock < 0 { // factors are large, and only a march uses one later
-			now.system = nil
-		}
 		now.elements, now.state = slices.Clone(s.elements), s.state()
 		w.best = now
 	}
