@@ -81,7 +81,7 @@ func (f *fitter) descend(plain leaf, best fit, above ancestry) (here ancestry) {
 // choose keeps each output's fit to the whole cell or to its halves. The eager
 // output with most at stake decides, and the others follow unless that costs them dearly.
 func (f *fitter) choose(c cell, aims []Aim, eager []int, whole, halved []fit) []fit {
-	const dear = 2
+	const errorLoss, sizeLoss = 20, 3
 	loss := func(k int, a, b []fit) float64 { return max(a[k].error, aims[k].Goal) / max(b[k].error, aims[k].Goal) }
 	judge := cloud.Greatest(eager, func(k int) float64 { return math.Abs(math.Log(loss(k, whole, halved))) })
 	kept, other := whole, halved
@@ -89,7 +89,7 @@ func (f *fitter) choose(c cell, aims []Aim, eager []int, whole, halved []fit) []
 		kept, other = halved, whole
 	}
 	for k := range kept {
-		if k != judge && !f.Together && (loss(k, kept, other) > dear || other[k].settled && kept[k].node.Size() > mostPadding*other[k].node.Size()) {
+		if k != judge && !f.Together && (loss(k, kept, other) > errorLoss || other[k].settled && kept[k].node.Size() > sizeLoss*other[k].node.Size()) {
 			kept[k] = other[k]
 		}
 	}

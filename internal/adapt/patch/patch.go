@@ -99,22 +99,23 @@ func (f *fitter) fitWhole(whole cell, aims []Aim) []fit {
 
 // tryAlone refits outputs that may gain by leaving the others: alone they get
 // pieces, fronts, and cuts and terms of their own. A kink or a front leaves the
-// error in a few places, so those outputs go first, and the rest for as long as it pays.
+// error in a few places, so those outputs go first, and the rest for as long as it mostly pays.
 func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) {
-	const concentrated, errorGain, sizeGain = 100, 30, 3
+	const concentrated, errorGain, sizeGain = 1e4, 10, 4
 	concentrations := cloud.Map(fits, func(shared fit) float64 { return shared.error / cloud.SizeOfMost(shared.misses, 0.5) })
 	suspects := cloud.Where(fits, func(shared fit) bool { return !shared.plain })
 	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(concentrations[b], concentrations[a]) })
-	paying := true
+	credit := 0
 	for _, k := range suspects {
-		if f.over() || !paying && concentrations[k] < concentrated {
+		if f.over() || credit < -2 || credit < 0 && concentrations[k] < concentrated {
 			return
 		}
 		shared, alone := fits[k], f.fitWhole(whole.outputs([]int{k}), aims[k:k+1])[0]
 		gain := max(shared.error, aims[k].Goal) / max(alone.error, aims[k].Goal)
-		paying = gain > errorGain || gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size() || alone.hasSeam && whole.beats(alone, shared)
-		if paying {
-			fits[k] = alone
+		if gain > errorGain || gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size() || alone.hasSeam && whole.beats(alone, shared) {
+			fits[k], credit = alone, credit+1
+		} else {
+			credit--
 		}
 	}
 }
