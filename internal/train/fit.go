@@ -2,7 +2,9 @@ package train
 
 import (
 	"math"
+	"time"
 
+	"github.com/pounet/pounet/internal/checkpoint"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 )
@@ -22,14 +24,14 @@ func Fit(run Run, s Samples, set Settings) (Fitted, error) {
 	f.seen, f.held = split(s, f.folds, 0)
 	f.trainer = NewTrainer(run.Pool, run.Seed, f.seen, set)
 	if f.hasParameters() {
-		f.trainer.Train(f.proceed)
+		f.train()
 	}
 
 	smoothing := f.chooseSmoothing()
-	root := f.trainer.objective.node(f.trainer.best, smoothing)
+	root := f.trainer.objective.node(f.trainer.state.Best, smoothing)
 	fitted := Fitted{Root: root, Misses: f.heldMisses(root), Method: set.Method()}
 	if set.Optimizer != Adam {
-		fitted.Root = newBlendLoss(run.Pool, sorted(s), set).node(f.trainer.best, smoothing)
+		fitted.Root = newBlendLoss(run.Pool, sorted(s), set).node(f.trainer.state.Best, smoothing)
 	}
 	return fitted, nil
 }
@@ -47,6 +49,30 @@ type fitting struct {
 // hasParameters reports whether there is more to do than a linear solve.
 func (f *fitting) hasParameters() bool { return f.set.Optimizer == Adam || f.set.Parts > 1 }
 
+// A bookmark is where training stands between two epochs.
+type bookmark struct {
+	State     state
+	NextCheck int
+	Ended     bool
+}
+
+// train runs the epochs that the run's book does not hold yet. It marks its place
+// there when it stops, and often enough besides for a killed run to lose little.
+func (f *fitting) train() {
+	const key, interval = "epoch", 100 * time.Millisecond
+	mark, found := checkpoint.Load[bookmark](f.run.Book, key)
+	if found {
+		f.trainer.state, f.nextCheck = mark.State, mark.NextCheck
+	}
+	for due, stop := time.Now().Add(interval), mark.Ended; !stop; {
+		ended := !f.trainer.epoch(f.proceed)
+		if stop = ended || f.run.Context.Err() != nil; f.run.Book != nil && (stop || time.Now().After(due)) {
+			f.run.Book.Store(key, bookmark{f.trainer.state.clone(), f.nextCheck, ended})
+			due = time.Now().Add(interval)
+		}
+	}
+}
+
 func (f *fitting) proceed(e Epoch) bool {
 	phase := "training"
 	if f.set.Optimizer == TwoPhase && e.Phase == 1 {
@@ -54,7 +80,7 @@ func (f *fitting) proceed(e Epoch) bool {
 	}
 	rms := math.Sqrt(e.Least / float64(f.seen.Y.Rows*f.seen.Y.Cols))
 	f.run.Report(Progress{Phase: phase, Done: e.Index + 1, Total: e.Total, Error: rms})
-	return f.run.Context.Err() == nil && !f.meetsTolerance(rms)
+	return !f.meetsTolerance(rms)
 }
 
 // meetsTolerance asks the held-out points, once the training error allows it.

@@ -9,7 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/pounet/pounet/internal/checkpoint"
 	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/testtool"
 )
 
 // fit also returns the number of epochs that were run.
@@ -53,6 +55,27 @@ func TestDefaultsLearnAndReportTheirErrorHonestly(t *testing.T) {
 		actual := math.Sqrt(sumOfSquares(f.Root, unseen) / float64(len(unseen.Y.Data)))
 		if !(actual < c.limit && claimed > actual/4 && claimed < 4*actual) || count != 120 {
 			t.Errorf("%s: error %g, reported as %g from %d misses", f.Method, actual, claimed, count)
+		}
+	}
+}
+
+func TestResumedTrainingEndsAsUnbrokenTraining(t *testing.T) {
+	all := methods(12)
+	all["two phases"] = Settings{Optimizer: TwoPhase, Parts: 3, FirstEpochs: 40, Epochs: 40, Stagnation: 1}
+	all["to a tolerance"] = Settings{Model: MLP, Width: 8, Depth: 2, Rate: 0.02, Tolerance: 0.5}
+	for inputs := 1; inputs <= 2; inputs++ {
+		s := scatter(1, 100, inputs, ripple)
+		for name, set := range all {
+			t.Run(name, func(t *testing.T) {
+				testtool.RequireResumable(t, 6, func(ctx context.Context, book *checkpoint.Book, tick func()) any {
+					f, _ := Fit(Run{Context: ctx, Book: book, Report: func(p Progress) {
+						if p.Total > 0 {
+							tick()
+						}
+					}}, s, set)
+					return f.Root
+				})
+			})
 		}
 	}
 }

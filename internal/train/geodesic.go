@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -20,6 +21,8 @@ import (
 // the second adds geodesic acceleration. A round costs far less than JᵀJ.
 type Geodesic struct {
 	GaussNewton
+	// Damping is what the next step starts with, or 0 before the first.
+	Damping  float64
 	jacobian linalg.Matrix
 }
 
@@ -30,18 +33,18 @@ const mostRounds = 4
 func (g *Geodesic) Step() bool {
 	g.moveTo(g.Parameters)
 	start, residuals, cost := g.Parameters, g.residuals, g.Misfit
-	if g.damping == 0 {
-		g.damping, g.Normal = firstDamping, linalg.New(len(start), len(start))
+	if g.damping = cmp.Or(g.Damping, firstDamping); g.Normal.Cols == 0 {
+		g.Normal = linalg.New(len(start), len(start))
 	}
 	g.jacobian = g.Rows.Jacobian()
 	linalg.Gram(g.Pool, g.jacobian, g.Normal)
 	for ; g.damping < mostDamping; g.damping *= 4 {
 		if best, least := g.bend(start, residuals); least < cost {
-			g.Parameters, g.Misfit, g.damping = best, least, max(leastDamping, g.damping/3)
+			g.Parameters, g.Misfit, g.Damping = best, least, max(leastDamping, g.damping/3)
 			return true
 		}
 	}
-	g.Parameters, g.Misfit, g.damping = start, cost, firstDamping
+	g.Parameters, g.Misfit, g.Damping = start, cost, firstDamping
 	return false
 }
 

@@ -22,7 +22,7 @@ func (f *fitting) chooseSmoothing() float64 {
 		return 0
 	}
 	rows, unknowns := float64(f.all.X.Rows), float64(blend.c.Rows)
-	penalties := []float64{damping(f.trainer.least)}
+	penalties := []float64{damping(f.trainer.state.Least)}
 	if len(f.folds) == 1 {
 		return penalties[0]
 	}
@@ -43,7 +43,7 @@ func (f *fitting) chooseSmoothing() float64 {
 				return penalties[0]
 			}
 			f.run.Report(Progress{Phase: "checking between rows", Error: math.NaN()})
-			scores[i] += math.Pow(worstError(f.run.Pool, blend.node(f.trainer.best, penalty), held), 2)
+			scores[i] += math.Pow(worstError(f.run.Pool, blend.node(f.trainer.state.Best, penalty), held), 2)
 		}
 	}
 	return penalties[floats.MinIdx(scores)]

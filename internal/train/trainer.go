@@ -27,10 +27,24 @@ type objective interface {
 type Trainer struct {
 	set       Settings
 	objective objective
-	// best has given the least loss of the present phase.
-	parameters, best []float64
-	// The losses of the last epoch and of best; before any, that of the zero function.
-	loss, least float64
+	state     state
+	gradient  []float64
+}
+
+// A state is all that changes from one epoch to the next.
+type state struct {
+	Next Epoch
+	Adam *Moments
+	// Best has given the least loss of the present phase, in the epoch Improved.
+	Parameters, Best []float64
+	Improved         int
+	// The losses of the last epoch and of Best; before any, that of the zero function.
+	Loss, Least float64
+}
+
+func (s state) clone() state {
+	s.Adam, s.Parameters, s.Best = s.Adam.Clone(), slices.Clone(s.Parameters), slices.Clone(s.Best)
+	return s
 }
 
 // An Epoch is the state of training before one step.
@@ -51,13 +65,18 @@ func NewTrainer(pool *parallel.Pool, seed uint64, s Samples, set Settings) *Trai
 	rng := rand.New(rand.NewPCG(seed, startStream))
 	if t.set.Model == POUnet {
 		loss := newBlendLoss(pool, s, t.set)
-		t.objective, t.parameters = loss, loss.start(rng, s.X)
+		t.objective, t.state.Parameters = loss, loss.start(rng, s.X)
 	} else {
 		shape := t.set.NetworkShape(s.X.Cols, s.Y.Cols)
-		t.objective, t.parameters = newPlainLoss(pool, s, shape), shape.Start(rng, 0)
+		t.objective, t.state.Parameters = newPlainLoss(pool, s, shape), shape.Start(rng, 0)
 	}
-	t.best, t.loss = slices.Clone(t.parameters), kernel.Dot(s.Y.Data, s.Y.Data)
-	t.least = t.loss
+	t.state.Best, t.state.Loss = slices.Clone(t.state.Parameters), kernel.Dot(s.Y.Data, s.Y.Data)
+	t.state.Least, t.gradient = t.state.Loss, make([]float64, len(t.state.Best))
+	if t.set.Optimizer == TwoPhase { // Algorithm 2 of the paper
+		t.begin(Epoch{Phase: 1, Total: t.set.FirstEpochs, Ridge: *t.set.Ridge}, t.set.FirstRate)
+	} else {
+		t.begin(Epoch{Phase: 1, Total: t.set.Epochs, Ridge: *t.set.Ridge}, t.set.Rate)
+	}
 	return t
 }
 
@@ -69,40 +88,44 @@ const (
 
 // Train runs every phase, and calls proceed at each epoch until that returns false.
 func (t *Trainer) Train(proceed func(Epoch) bool) {
-	set := t.set
-	if set.Optimizer != TwoPhase {
-		t.descend(Epoch{Phase: 1, Total: set.Epochs, Ridge: *set.Ridge}, set.Rate, proceed)
-		return
-	}
-	// Algorithm 2 of the paper.
-	if t.descend(Epoch{Phase: 1, Total: set.FirstEpochs, Ridge: *set.Ridge}, set.FirstRate, proceed) {
-		t.descend(Epoch{Phase: 2, Total: set.Epochs}, set.Rate, proceed)
+	for more := true; more; {
+		more = t.epoch(proceed)
 	}
 }
 
-// descend is Algorithm 1 of the paper, from the best parameters so far. It
-// returns false if it was told to stop.
-func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool {
-	copy(t.parameters, t.best)
-	optimizer, gradient := NewAdam(len(t.parameters), rate), make([]float64, len(t.parameters))
-	e.Least = math.Inf(1)
-	for improved := 0; e.Index < e.Total; e.Index++ {
-		e.Loss = t.objective.evaluate(t.parameters, e.Ridge, damping(t.loss), gradient)
-		if math.IsNaN(e.Loss) || math.IsInf(e.Loss, 0) {
-			break
-		}
-		if t.loss = e.Loss; e.Loss < e.Least {
-			t.least, e.Least, improved = e.Loss, e.Loss, e.Index
-			copy(t.best, t.parameters)
-		}
-		if !proceed(e) {
+// begin starts a phase from the best parameters so far.
+func (t *Trainer) begin(first Epoch, rate float64) {
+	s := &t.state
+	copy(s.Parameters, s.Best)
+	s.Next, s.Adam, s.Improved = first, NewAdam(len(s.Parameters), rate), 0
+	s.Next.Least = math.Inf(1)
+}
+
+// epoch is one round of Algorithm 1 of the paper. It says whether there is more to do.
+func (t *Trainer) epoch(proceed func(Epoch) bool) bool {
+	s, e := &t.state, &t.state.Next
+	if e.Index < e.Total {
+		e.Loss = t.objective.evaluate(s.Parameters, e.Ridge, damping(s.Loss), t.gradient)
+	}
+	if e.Index >= e.Total || !kernel.IsFinite(e.Loss) {
+		if t.set.Optimizer != TwoPhase || e.Phase == 2 {
 			return false
 		}
-		optimizer.Step(t.parameters, gradient)
-		if e.Index-improved > t.set.Stagnation {
-			e.Ridge *= t.set.RidgeDecay
-		}
+		t.begin(Epoch{Phase: 2, Total: t.set.Epochs}, t.set.Rate)
+		return true
 	}
+	if s.Loss = e.Loss; e.Loss < e.Least {
+		s.Least, e.Least, s.Improved = e.Loss, e.Loss, e.Index
+		copy(s.Best, s.Parameters)
+	}
+	if !proceed(*e) {
+		return false
+	}
+	s.Adam.Step(s.Parameters, t.gradient)
+	if e.Index-s.Improved > t.set.Stagnation {
+		e.Ridge *= t.set.RidgeDecay
+	}
+	e.Index++
 	return true
 }
 
@@ -112,10 +135,12 @@ func (t *Trainer) descend(e Epoch, rate float64, proceed func(Epoch) bool) bool 
 func damping(loss float64) float64 { return 1e-24 * loss }
 
 // Best returns the model of least training loss, after a solve with no ridge.
-func (t *Trainer) Best() model.Node { return t.objective.node(t.best, damping(t.least)) }
+func (t *Trainer) Best() model.Node { return t.objective.node(t.state.Best, damping(t.state.Least)) }
 
 // Latest returns the same for the present epoch's parameters.
-func (t *Trainer) Latest() model.Node { return t.objective.node(t.parameters, damping(t.loss)) }
+func (t *Trainer) Latest() model.Node {
+	return t.objective.node(t.state.Parameters, damping(t.state.Loss))
+}
 
 // NetworkShape returns the network that settings with their defaults describe.
 func (set Settings) NetworkShape(inputs, outputs int) network.Shape {

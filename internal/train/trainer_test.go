@@ -63,7 +63,7 @@ func TestGradientsAreThoseOfTheSavedModel(t *testing.T) {
 		}
 		for name, set := range methods(1) {
 			trainer, rng := NewTrainer(nil, 1, s, set), rand.New(rand.NewPCG(1, 1))
-			at, gradient := trainer.parameters, make([]float64, len(trainer.parameters))
+			at, gradient := trainer.state.Parameters, make([]float64, len(trainer.state.Parameters))
 			for i := range at {
 				at[i] += 0.2 * rng.NormFloat64()
 			}
@@ -137,7 +137,7 @@ func TestThreadsDoNotChangeTheBits(t *testing.T) {
 	s := scatter(5, 3*blockRows, 2, ripple)
 	for name, set := range methods(4) {
 		alone, shared := NewTrainer(nil, 5, s, set), NewTrainer(parallel.NewPool(0), 5, s, set)
-		if !slices.Equal(history(alone), history(shared)) || !slices.Equal(alone.best, shared.best) {
+		if !slices.Equal(history(alone), history(shared)) || !slices.Equal(alone.state.Best, shared.state.Best) {
 			t.Errorf("%s depends on the threads", name)
 		}
 	}

@@ -17,26 +17,34 @@ const (
 
 // A watch keeps the best parameters so far.
 type watch struct {
-	exam
-	thorough bool // the exam is a large one
-	best     []float64
-	// least is their distance from the reference, and mark is what that was when it last halved.
-	least, mark float64
-	markStep    int
+	exam exam
+	// Thorough is the random state from which a large exam was drawn, once one has been.
+	Thorough []byte
+	Best     []float64
+	// Least is their distance from the reference, and Mark is what that was when it last halved.
+	Least, Mark float64
+	MarkStep    int
 }
 
 // train leaves the best parameters that it finds in the watch.
 func (s *solver) train() error {
 	terms := s.lossTerms()
-	if err := s.fitGuess(); err != nil {
-		return err
+	from, resumed := s.resume()
+	if !resumed {
+		if err := s.fitGuess(); err != nil {
+			return err
+		}
+		// A residual that is not finite is the problem's fault at the start, and later the optimizer's.
+		if err := s.draw(terms, adamRows); err != nil {
+			return err
+		}
+		from = round{Adam: train.NewAdam(len(s.parameters), s.set.Rate)}
 	}
-	// A residual that is not finite is the problem's fault at the start, and later the optimizer's.
-	if err := s.draw(terms, adamRows); err != nil {
-		return err
-	}
-	if s.adam(terms) && s.set.Optimizer != train.Adam {
-		s.gaussNewton(terms)
+	if from.Adam == nil {
+		s.gaussNewton(terms, from)
+	} else if s.adam(terms, from) && s.set.Optimizer != train.Adam {
+		s.watch.MarkStep = 0
+		s.gaussNewton(terms, round{})
 	}
 	return nil
 }
@@ -59,14 +67,14 @@ func (s *solver) fitGuess() error {
 }
 
 // adam reports whether there is more to do.
-func (s *solver) adam(terms []term) bool {
-	optimizer := train.NewAdam(len(s.parameters), s.set.Rate)
-	for step := 0; s.proceed("Adam", step, s.set.Epochs); {
+func (s *solver) adam(terms []term, from round) bool {
+	optimizer := from.Adam
+	for step := from.Step; s.proceed("Adam", step, s.set.Epochs); s.mark(round{Step: step, Adam: optimizer.Clone()}) {
 		if step == s.set.Epochs {
 			return true
 		}
 		if s.draw(terms, adamRows) != nil {
-			s.parameters = s.watch.best
+			s.parameters = s.watch.Best
 			return true
 		}
 		for end := min(step+adamRound, s.set.Epochs); step < end && s.run.Context.Err() == nil; step++ {
@@ -76,11 +84,10 @@ func (s *solver) adam(terms []term) bool {
 	return false
 }
 
-func (s *solver) gaussNewton(terms []term) {
-	g := train.Geodesic{GaussNewton: train.GaussNewton{Pool: s.run.Pool, Rows: s.rows, Parameters: s.parameters}}
+func (s *solver) gaussNewton(terms []term, from round) {
+	g := train.Geodesic{GaussNewton: train.GaussNewton{Pool: s.run.Pool, Rows: s.rows, Parameters: s.parameters}, Damping: from.Damping}
 	budget := max(leastBudget, int(rowsPerParameter*float64(len(s.parameters))))
-	s.watch.markStep = 0
-	for step := 0; s.draw(terms, budget) == nil; {
+	for step := from.Step; s.draw(terms, budget) == nil; s.mark(round{Step: step, Damping: g.Damping}) {
 		moved := false
 		for range gaussNewtonRound {
 			if s.run.Context.Err() != nil || !g.Step() {
@@ -89,7 +96,7 @@ func (s *solver) gaussNewton(terms []term) {
 			moved = true
 		}
 		s.parameters, step = g.Parameters, step+gaussNewtonRound
-		if !s.proceed("Gauss-Newton", step, mostSteps) || !moved || step >= min(mostSteps, s.watch.markStep+patience) {
+		if !s.proceed("Gauss-Newton", step, mostSteps) || !moved || step >= min(mostSteps, s.watch.MarkStep+patience) {
 			return
 		}
 	}
@@ -101,16 +108,17 @@ func (s *solver) proceed(phase string, step, total int) bool {
 	// than the reference's own error, no gain can be seen.
 	const margin = 0.5
 	w, goal := &s.watch, max(margin*s.set.Tolerance-s.reference.Error, s.reference.Error/10)
-	if _, distance := s.grade(w.exam, s.parameters); distance < w.least {
-		w.best, w.least = slices.Clone(s.parameters), distance
+	if _, distance := s.grade(w.exam, s.parameters); distance < w.Least {
+		w.Best, w.Least = slices.Clone(s.parameters), distance
 	}
-	if w.least <= goal && !w.thorough { // a thin layer of error may have slipped between the points
-		w.exam, w.thorough = s.newExam(finalPoints), true
-		_, w.least = s.grade(w.exam, w.best)
+	if w.Least <= goal && w.Thorough == nil { // a thin layer of error may have slipped between the points
+		w.Thorough = s.points.state()
+		w.exam = s.newExam(finalPoints)
+		_, w.Least = s.grade(w.exam, w.Best)
 	}
-	if w.least < w.mark/2 {
-		w.mark, w.markStep = w.least, step
+	if w.Least < w.Mark/2 {
+		w.Mark, w.MarkStep = w.Least, step
 	}
-	s.run.Report(train.Progress{Phase: phase, Done: step, Total: total, Error: w.least + s.reference.Error})
-	return s.run.Context.Err() == nil && w.least > goal
+	s.run.Report(train.Progress{Phase: phase, Done: step, Total: total, Error: w.Least + s.reference.Error})
+	return s.run.Context.Err() == nil && w.Least > goal
 }

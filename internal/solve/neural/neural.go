@@ -78,7 +78,7 @@ func newSolver(run train.Run, p *problem.Problem, set train.Settings) (s *solver
 		unit := cmp.Or(math.Abs(parameter.Start), 1)
 		s.units, s.parameters = append(s.units, unit), append(s.parameters, parameter.Start/unit)
 	}
-	s.watch = watch{exam: e, best: slices.Clone(s.parameters), least: math.Inf(1), mark: math.Inf(1)}
+	s.watch = watch{exam: e, Best: slices.Clone(s.parameters), Least: math.Inf(1), Mark: math.Inf(1)}
 	return s, nil
 }
 

@@ -17,11 +17,13 @@ type sampler struct {
 	coordinates []problem.Coordinate
 	box         geom.Box
 	shape       *geom.Shape
+	source      *rand.PCG
 	random      *rand.Rand
 }
 
 func newSampler(p *problem.Problem, seed uint64) sampler {
-	s := sampler{coordinates: p.Coordinates, shape: p.Materials[0], random: rand.New(rand.NewPCG(seed, 0))}
+	s := sampler{coordinates: p.Coordinates, shape: p.Materials[0], source: rand.NewPCG(seed, 0)}
+	s.random = rand.New(s.source)
 	for _, c := range p.Coordinates {
 		s.box.Low, s.box.High = append(s.box.Low, c.Low), append(s.box.High, c.High)
 	}

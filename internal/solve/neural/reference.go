@@ -105,7 +105,7 @@ func upperRMS(values, shares []float64) float64 {
 
 // result describes the best parameters, graded at points that had no say in choosing them.
 func (s *solver) result() solve.Result {
-	r, _ := s.grade(s.newExam(finalPoints), s.watch.best)
+	r, _ := s.grade(s.newExam(finalPoints), s.watch.Best)
 	r.Method = s.set.Method()
 	for _, number := range s.Numbers {
 		value := make([]float64, 1)
@@ -124,6 +124,7 @@ func (s *solver) result() solve.Result {
 func solveReference(run train.Run, p *problem.Problem, tolerance float64) (solve.Result, error) {
 	const margin, tightest = 30, 1e-11
 	report := run.Report
+	run.Book = run.Book.Section("reference")
 	run.Report = func(train.Progress) { report(train.Progress{Phase: "solving on tiles", Error: math.NaN()}) }
 	return solve.Solve(run, p, solve.Settings{Tolerance: max(tolerance/margin, tightest)})
 }
