@@ -12,7 +12,6 @@
 package patch
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -82,7 +81,9 @@ func Fit(run train.Run, s train.Samples, aims []Aim, settings Settings) []Tree {
 	whole := wholeCell(s)
 	fits := f.fitWhole(whole, aims)
 	if len(aims) > 1 && !f.Together && f.Parts == 0 {
-		f.tryAlone(whole, aims, fits)
+		if staying := f.tryAlone(whole, aims, fits); len(staying) < len(aims) {
+			f.regroup(whole, aims, fits, staying)
+		}
 	}
 	return cloud.Map(fits, func(best fit) Tree { return Tree{best.node, best.misses, best.settled} })
 }
@@ -95,29 +96,6 @@ func (f *fitter) fitWhole(whole cell, aims []Aim) []fit {
 		return f.divide(whole, goalsOf(aims), f.Parts)
 	}
 	return f.grow(whole, aims, make([]ancestry, len(aims)))
-}
-
-// tryAlone refits outputs that may gain by leaving the others: alone they get
-// pieces, fronts, and cuts and terms of their own. A kink or a front leaves the
-// error in a few places, so those outputs go first, and the rest for as long as it mostly pays.
-func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) {
-	const concentrated, errorGain, sizeGain = 1e4, 10, 4
-	concentrations := cloud.Map(fits, func(shared fit) float64 { return shared.error / cloud.SizeOfMost(shared.misses, 0.5) })
-	suspects := cloud.Where(fits, func(shared fit) bool { return !shared.plain })
-	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(concentrations[b], concentrations[a]) })
-	credit := 0
-	for _, k := range suspects {
-		if f.over() || credit < -2 || credit < 0 && concentrations[k] < concentrated {
-			return
-		}
-		shared, alone := fits[k], f.fitWhole(whole.outputs([]int{k}), aims[k:k+1])[0]
-		gain := max(shared.error, aims[k].Goal) / max(alone.error, aims[k].Goal)
-		if gain > errorGain || gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size() || alone.hasSeam && whole.beats(alone, shared) {
-			fits[k], credit = alone, credit+1
-		} else {
-			credit--
-		}
-	}
 }
 
 // Trial returns each output's misses by one polynomial on a sample, as a quick

@@ -1,0 +1,45 @@
+package patch
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
+)
+
+// tryAlone refits outputs that may gain by leaving the others, and lists those
+// that stay. Alone they get pieces, fronts, and cuts and terms of their own. A kink
+// or a front leaves a large error in a few places, so such outputs go first, and
+// the rest for as long as it mostly pays.
+func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
+	const outstanding, errorGain, sizeGain = 1e3, 10, 4
+	suspicions := cloud.Map(fits, func(shared fit) float64 { return shared.error * shared.error / cloud.SizeOfMost(shared.misses, 0.5) })
+	suspects, usual := cloud.Where(fits, func(shared fit) bool { return !shared.plain }), cloud.Quantile(suspicions, 0.25)
+	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(suspicions[b], suspicions[a]) })
+	staying, credit := cloud.Count(len(fits)), 0
+	for _, k := range suspects {
+		if f.over() || credit < -2 || credit < 0 && suspicions[k] < outstanding*usual {
+			break
+		}
+		shared, alone := fits[k], f.fitWhole(whole.outputs([]int{k}), aims[k:k+1])[0]
+		gain := max(shared.error, aims[k].Goal) / max(alone.error, aims[k].Goal)
+		if gain > errorGain || gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size() || alone.hasSeam && whole.beats(alone, shared) {
+			fits[k], staying, credit = alone, slices.DeleteFunc(staying, func(other int) bool { return other == k }), credit+1
+		} else {
+			credit--
+		}
+	}
+	return staying
+}
+
+// regroup refits the outputs that stay, as their trees were shaped by those that left.
+func (f *fitter) regroup(whole cell, aims []Aim, fits []fit, staying []int) {
+	if len(staying) == 0 || f.over() {
+		return
+	}
+	if again := f.fitWhole(whole.outputs(staying), cloud.Choose(aims, staying)); !f.over() {
+		for i, k := range staying {
+			fits[k] = again[i]
+		}
+	}
+}
