@@ -63,11 +63,15 @@ func Compile(spec Spec, options Options) (p *Problem, err error) {
 	c.checkUse()
 	c.division = c.divide(built, c.domainShape(), map[expr.Node]expr.Node{})
 	c.findFeatures(built)
+	for _, condition := range c.conditions {
+		built.Places = append(built.Places, condition.place)
+	}
 	if options.Hard {
 		c.makeHard(built)
 	}
 	c.build(built)
 	c.g.Lift()
+	c.findPeaks(built)
 	c.readData(built)
 	return built, nil
 }

@@ -21,6 +21,8 @@ type Problem struct {
 
 	Equations  []*Residual
 	Conditions []Condition
+	// Places has that of every condition, also of those that hard constraints have absorbed.
+	Places []*Place
 	// Totals are the conditions on scalars alone, such as integral(p) = 1.
 	Totals []*Residual
 	Data   []Observations
@@ -38,6 +40,8 @@ type Problem struct {
 	// Features are flat boxes along which the solution may not be smooth: corners
 	// of the shape, limits of conditions, and jumps or kinks in given functions.
 	Features []geom.Box
+	// Peaks are where given functions are so narrow that points could miss them.
+	Peaks []Peak
 	// Soft has the Source of each condition that stayed soft under hard constraints.
 	Soft []string
 	// Notes say what was assumed or achieved in reading the data and the tables.

@@ -69,6 +69,7 @@ func takeOff(d *draw) {
 	t, delay := d.time(1), d.between(3, 20)
 	rate := delay / d.between(0.4, 0.9)
 	u := d.unknown("u", power(sum(1, exp(minus(delay, product(rate, t.term)))), -1))
+	d.loosen(min(1e-2, 1e-15*math.Exp(delay)*math.Abs(u.offset/u.amplitude))) // or rounding the start would change the truth
 	d.law(t.diff(u.term, 1), product(-rate, u.term, minus(1, u.term)))
 	d.start(u, t, 0, 1)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds = flag.String("seeds", "1-41", "the `range` of seeds to draw problems from")
+	seeds = flag.String("seeds", "1-90", "the `range` of seeds to draw problems from")
 	limit = flag.Duration("limit", 30*time.Second, "the time limit for each problem")
 	show  = flag.Bool("show", false, "print each problem as a file")
 )

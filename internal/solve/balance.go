@@ -71,6 +71,11 @@ func (s *slab) findBalance() {
 	for field, size := range s.balance {
 		s.balance[field] = cmp.Or(size, 1)
 	}
+	for k, data := range s.Data { // a condition that is zero but for round-off says less than they do
+		if data.Output < len(s.Fields) {
+			s.balance[data.Output] = max(s.balance[data.Output], s.dataScales[k]/10)
+		}
+	}
 	copy(s.scales, s.balance)
 }
 

@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,41 +16,73 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 		fine = s.weakest(now.system)
 	}
 	if s.mustBeUnique() {
-		coarse := s.weakest(now.coarse)
-		if suspect := fine < min(0.1, 0.35*coarse); fine < singular || suspect && w.suspicions >= 4 {
+		switch suspect := fine < min(0.1, 0.35*s.weakest(now.coarse)); {
+		case fine < singular:
 			return undetermined, true, nil
-		} else if suspect && s.enrich() {
+		case suspect && w.suspicions >= 4 && s.clock >= 0 && s.box.Width(s.clock) > s.domain.Width(s.clock)/3:
+			return tooLong, true, nil // a mode that grows looks alike, until it is resolved
+		case suspect && w.suspicions >= 4:
+			return undetermined, true, nil
+		case suspect && s.enrich():
 			w.suspicions++
 			w.forget()
 			return 0, false, nil
 		}
+		w.unique = true
 	}
 	// Round-off is a residual too, and the weakest change of the solution magnifies it most.
-	if roundOff := 0x1p-53 / fine * min(100, max(1, 1e-3/fine)); roundOff > goal && s.clock >= 0 && fine < 1e-4 {
+	roundOff := 0x1p-53 / fine * min(100, max(1, 1e-3/fine))
+	if roundOff > goal && s.clock >= 0 && fine < 1e-4 {
 		return tooLong, true, nil
-	} else if w.best.raise(roundOff); roundOff > goal {
-		return exhausted, true, nil
 	}
-	hidden, err := s.audit(now.misfit)
+	w.best.raise(roundOff)
+	reachable := max(goal, roundOff)
+	found, err := s.audit(now, reachable)
 	if err != nil {
 		return 0, true, err
 	}
-	if excess := math.Sqrt(kernel.Sum(hidden)); excess*now.error < goal*now.residual || excess < goal/10 {
-		return converged, true, nil
+	if excess := math.Sqrt(kernel.Sum(found.hidden)); excess*now.error >= reachable*now.residual && excess >= reachable/10 {
+		w.best.raise(max(excess+2*goal, found.drift))
+		w.forget()
+		return exhausted, !s.uncover(found.hidden), nil
 	}
-	w.best.raise(math.Sqrt(kernel.Sum(hidden)) + goal)
-	w.forget()
-	changes := map[*element]change{}
+	if w.best.raise(found.drift); found.drift > max(reachable, now.grain()/min(1, fine)) {
+		s.assess(now.descent, func(float64) float64 { return min(1e3, 2*found.drift/reachable) })
+		changes := s.changes()
+		if len(changes) == 0 || !w.driftFalls(found.drift) {
+			return exhausted, true, nil
+		}
+		w.forget()
+		s.apply(changes, false)
+		return 0, false, nil
+	}
+	if roundOff > goal {
+		return exhausted, true, nil
+	}
+	return converged, true, nil
+}
+
+// grain returns the relative error that the last few bits of the outputs' values make.
+func (e estimate) grain() (worst float64) {
+	for o, unit := range e.units {
+		worst = max(worst, 8*ulp(e.survey.values[o].rms())/unit)
+	}
+	return worst
+}
+
+// uncover refines the elements that hide most of a residual, and says whether it could.
+func (s *slab) uncover(hidden []float64) bool {
+	if len(s.Coordinates) > mostGridAxes || s.Parts > 0 {
+		return s.enrich()
+	}
+	changes, most := map[*element]change{}, slices.Max(hidden)
 	for i, e := range s.elements {
-		if axes := slices.DeleteFunc(freeAxes(e.box), func(j int) bool { return s.isSmallest(e, j) }); hidden[i] > slices.Max(hidden)/100 {
-			changes[e] = change{e.degrees, axes}
+		if hidden[i] > most/100 {
+			changes[e] = change{e.degrees, slices.DeleteFunc(freeAxes(e.box), func(j int) bool { return s.isSmallest(e, j) })}
 		}
 	}
-	if len(s.Coordinates) > mostGridAxes || s.Parts > 0 {
-		return exhausted, !s.enrich(), nil
-	}
 	s.apply(changes, false)
-	return 0, false, nil
+	return true
 }
 
 // singular is the weighted residual below which a change of the solution counts as causing none.
@@ -87,33 +118,4 @@ func (s *slab) weakest(sys *system) float64 {
 		clear(mode.elements[i][kept:])
 	}
 	return math.Sqrt(kernel.Dot(rows, rows)) / s.length(mode)
-}
-
-// audit evaluates the rows at several times as many points, which finds a narrow
-// source or pulse that the usual points fell either side of. It returns the
-// squared residual that each element has beyond what it showed.
-func (s *slab) audit(seen misfit) (hidden []float64, err error) {
-	const auditPoints = 8000
-	points := 0
-	for _, e := range s.elements {
-		points += len(e.interior().Weights)
-	}
-	share := s.box.Width(max(0, s.clock)) / s.domain.Width(max(0, s.clock))
-	factor := math.Pow(auditPoints*max(share, 0.2)/float64(points), 1/float64(len(s.Coordinates)))
-	hidden = make([]float64, len(s.elements))
-	faults := make([]error, len(s.elements))
-	s.run.Pool.For(len(s.elements), func(i int) {
-		dense := *s.elements[i]
-		s.placeRows(&dense, density{dense.degrees, min(max(factor, 1.15), 60), false})
-		dense.strengths = s.newStrengths()
-		s.eachRow(&dense, isStated, func(at *site, r *row, m *sampler) {
-			t := m.tangent(r.r, s.scalars)
-			faults[i] = cmp.Or(faults[i], t.fault())
-			s.weighRow(at, r, t)
-			r.weighted(t.value)
-			hidden[i] += kernel.Dot(t.value, t.value)
-		})
-		hidden[i] = max(0, hidden[i]-9*seen.elements[i])
-	})
-	return hidden, cmp.Or(faults...)
 }

@@ -64,8 +64,12 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	for o := range s.Outputs {
 		rms := est.survey.changes[0][o].rms()
 		unit := s.yardstick(est.survey, o, rms)
-		est.outputs[o] = rms + unexplained*unit + 2*ulp(est.survey.values[o].rms())
-		est.error, est.units = max(est.error, est.outputs[o]/unit), append(est.units, unit)
+		roundOff, forgiven := 2*ulp(est.survey.values[o].rms()), 0.0
+		if s.clock >= 0 { // no shorter slab has less, and the march as a whole may vary far more
+			forgiven = 8 * roundOff
+		}
+		est.outputs[o] = rms + unexplained*unit*s.inflation(est.survey, o, unit) + roundOff
+		est.error, est.units = max(est.error, (est.outputs[o]-forgiven)/unit), append(est.units, unit)
 	}
 	for k := range min(len(s.Parameters), s.free) {
 		est.error = max(est.error, math.Abs(est.shape.scalars[k])/s.scalarScale(k))
@@ -89,9 +93,21 @@ func (s *slab) yardstick(v survey, o int, doubt float64) float64 {
 	if o < len(s.Fields) {
 		terms = v.gains[o] * s.balance[o]
 	}
+	// An unknown's slight variation about an offset is real, even if it is not yet resolved.
+	if m := s.earlier[o].plus(v.values[o]); o < len(s.Fields) && m.std() > 1e-10*m.rms() && m.rms() > 10*max(doubt, m.std()) {
+		doubt, terms = 0, 0
+	}
 	// Errors that are made while a solution is small may grow with it, so what is expected counts only so far.
 	own := yardstick(s.earlier[o].plus(v.values[o]), doubt, terms)
 	return max(own, min(s.expected[o], 1000*own))
+}
+
+// inflation returns by what factor an offset has made an unknown's scale, in which residuals count, exceed its yardstick.
+func (s *slab) inflation(v survey, o int, unit float64) float64 {
+	if o >= len(s.Fields) {
+		return 1
+	}
+	return max(1, min(v.sizes[o], math.Abs(v.values[o].mean))/unit)
 }
 
 // rescale takes the fields' scales from the unknowns, which are the first

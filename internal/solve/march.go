@@ -19,8 +19,8 @@ func findClock(p *problem.Problem) int {
 	if clock < 0 || p.Coordinates[clock].Periodic || len(p.Data)+len(p.Parameters)+len(p.Integrals) > 0 {
 		return -1
 	}
-	for _, c := range p.Conditions {
-		if at, fixed := c.Place.At[clock]; fixed && at != p.Coordinates[clock].Low || !fixed && len(p.Coordinates) == 1 {
+	for _, place := range p.Places {
+		if at, fixed := place.At[clock]; fixed && at != p.Coordinates[clock].Low || !fixed && len(p.Coordinates) == 1 {
 			return -1
 		}
 	}
@@ -127,7 +127,7 @@ func (m *march) next(whole *slab) (*slab, error) {
 
 // slabEnd returns where a slab of about this span should end: at a feature if one is near, and not just short of the end.
 func (s *solver) slabEnd(start, span float64) float64 {
-	limit := s.domain.High[s.clock]
+	limit := min(s.domain.High[s.clock], s.nextRing(start))
 	for _, feature := range s.Features {
 		if at := feature.Low[s.clock]; feature.Width(s.clock) == 0 && at > start && !s.interrupted() {
 			limit = min(limit, at)
@@ -153,6 +153,9 @@ func (m *march) accept(s *slab) error {
 	for i, e := range s.elements {
 		e.carried = carried.elements[i]
 		kernel.Add(e.carried, e.carried, m.shape.elements[i])
+		for field := range s.Fields { // round-off grows like any other error
+			e.carried[field] += math.Copysign(ulp(e.c[field])/2, e.carried[field])
+		}
 	}
 	v := s.survey(s.measured, carried)
 	for o, own := range m.outputs {

@@ -20,6 +20,9 @@ type noise struct {
 	real bool
 	// fitted is the number of quantities that the data determine.
 	fitted float64
+	// unchecked says that the solution could follow any observations at all, and
+	// still have freedom left. They then give no check on it.
+	unchecked bool
 }
 
 const (
@@ -44,12 +47,6 @@ func (s *solver) observations() (count int) {
 		count += len(data.Values)
 	}
 	return count
-}
-
-// lacksData says whether the solution could follow any observations at all, and still
-// have freedom left. They then give no check on it.
-func (s *slab) lacksData(o outcome) bool {
-	return len(s.Data) > 0 && o.noise.fitted > float64(s.observations())-0.1 && s.weakest(o.system) < singular
 }
 
 // noise carries the scatter of the observations through the last linear system.
@@ -82,6 +79,7 @@ func (s *slab) noise(d descent, est estimate) noise {
 		})
 		draws = append(draws, draw)
 	}
+	n.unchecked = n.fitted > float64(count)-0.1 && s.weakest(d.system) < singular
 	inflation := math.Sqrt(float64(count) / max(1, float64(count)-max(n.fitted, float64(len(s.Parameters)))))
 	for k, weighted := range scatter {
 		n.scatter = append(n.scatter, inflation*weighted*math.Sqrt(float64(len(s.Data[k].Values)))*s.dataScales[k]/s.dataWeight)

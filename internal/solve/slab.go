@@ -121,6 +121,7 @@ func (s *slab) adapt(goal float64) (outcome, error) {
 	if s.before != nil { // these elements served the slab before
 		pace.last = 0
 	}
+	s.surroundPeaks()
 	for s.resumeRound(&watch, &pace); ; s.keepRound(&watch, &pace) {
 		pace.round++
 		s.layOut()

@@ -123,12 +123,7 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 	if o.verdict > exhausted {
 		return Result{}, whole.diagnose(o)
 	}
-	if len(s.Data) > 0 {
-		if err := whole.refactor(&o.descent); err != nil {
-			return Result{}, err
-		}
-	}
-	if whole.lacksData(o) {
+	if o.noise.unchecked {
 		o.raise(1)
 	}
 	doubt := whole.integrate()

@@ -18,6 +18,20 @@ type watch struct {
 	stuck, suspicions int
 	lastLeft          float64
 	forgotten         bool
+	// unique says that some round has shown that no other solution fits.
+	unique bool
+
+	// leastDrift is the drift when it last halved, and drifts counts the audits since.
+	leastDrift float64
+	drifts     int
+}
+
+// driftFalls notes an audit's drift, and says whether refinement still lowers it.
+func (w *watch) driftFalls(drift float64) bool {
+	if w.drifts++; w.leastDrift == 0 || drift < w.leastDrift/2 {
+		w.leastDrift, w.drifts = drift, 0
+	}
+	return w.drifts < 8
 }
 
 // forget makes the next solution replace the best, whose estimate proved hollow.
@@ -50,6 +64,10 @@ func (w *watch) stalled(s *slab) bool {
 
 // settle returns the best solution with a verdict. If that is an answer, it puts the slab there.
 func (w *watch) settle(s *slab, v verdict) outcome {
+	if v == undetermined && w.unique { // the elements have become too small for float64
+		v = exhausted
+		w.best.raise(2 * w.goal)
+	}
 	if w.best.verdict = v; v == converged || v == exhausted {
 		s.returnTo(w.best)
 	}
@@ -59,4 +77,10 @@ func (w *watch) settle(s *slab, v verdict) outcome {
 func (s *slab) returnTo(o outcome) {
 	s.elements = o.elements
 	s.restore(o.state)
+	// A round that was cut short has laid the rows out afresh, and a march still needs their weights.
+	for _, e := range s.elements {
+		s.eachRow(e, func(r *row) bool { return r.role == handover && r.weights == nil }, func(at *site, r *row, m *sampler) {
+			s.weighRow(at, r, m.tangent(r.r, s.scalars))
+		})
+	}
 }
