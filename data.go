@@ -9,8 +9,7 @@ import (
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
-	"github.com/pounet/pounet/internal/linalg"
-	"github.com/pounet/pounet/internal/train"
+	"github.com/pounet/pounet/internal/stream"
 )
 
 // Data are the samples to fit, as columns of equal length.
@@ -63,7 +62,8 @@ func (d Data) names() (inputs, outputs []string, err error) {
 	return inputs, outputs, nil
 }
 
-func (d Data) checkShape() error {
+// checkShape checks a batch that so many rows came before.
+func (d Data) checkShape(before int) error {
 	switch {
 	case len(d.Inputs) == 0 || len(d.Outputs) == 0:
 		return inputErrorf("a fit needs at least one input and one output")
@@ -85,52 +85,39 @@ func (d Data) checkShape() error {
 		}
 	}
 	if i := slices.IndexFunc(d.Weights, func(w float64) bool { return w < 0 && kernel.IsFinite(w) }); i >= 0 {
-		return inputErrorf("row %d has the negative weight %g", i+1, d.Weights[i])
+		return inputErrorf("row %d has the negative weight %g", before+i+1, d.Weights[i])
 	}
 	return nil
 }
 
-// samples returns the rows that can be used.
-func (d Data) samples() (train.Samples, error) {
-	if err := d.checkShape(); err != nil {
-		return train.Samples{}, err
-	}
-	var columns [][]float64
+func (d Data) layout() stream.Layout {
+	return stream.Layout{Inputs: len(d.Inputs), Outputs: len(d.Outputs), Weighted: d.Weights != nil, Sloped: d.Derivatives != nil}
+}
+
+// usable returns the rows that can be used, as the columns of the layout.
+func (d Data) usable() (columns [][]float64) {
 	for _, column := range slices.Concat(d.Inputs, d.Outputs) {
 		columns = append(columns, column.Values)
 	}
-	rows := slices.DeleteFunc(cloud.Count(len(columns[0])), func(i int) bool {
-		return slices.ContainsFunc(columns, func(values []float64) bool { return !kernel.IsFinite(values[i]) }) ||
-			d.Weights != nil && (d.Weights[i] == 0 || !kernel.IsFinite(d.Weights[i]))
-	})
-	if len(rows) == 0 {
-		return train.Samples{}, inputErrorf("there is no row with a finite value in every column, and a weight above 0")
-	}
-	s := train.Samples{X: gather(columns[:len(d.Inputs)], rows), Y: gather(columns[len(d.Inputs):], rows)}
-	for slopes := range slices.Chunk(d.Derivatives, len(d.Inputs)) {
-		s.Slopes = append(s.Slopes, gather(slopes, rows))
-	}
 	if d.Weights != nil {
-		s.Weights = gather([][]float64{d.Weights}, rows).Data
-		largest := slices.Max(s.Weights)
-		for i, w := range s.Weights {
-			s.Weights[i] = max(w/largest, 1e-100)
-		}
-		kernel.Affine(s.Weights, s.Weights, float64(len(rows))/kernel.Sum(s.Weights), 0)
+		columns = append(columns, d.Weights)
 	}
-	return s, nil
-}
-
-// gather copies some rows of the columns. What is missing or not finite becomes NaN.
-func gather(columns [][]float64, rows []int) linalg.Matrix {
-	m := linalg.New(len(rows), len(columns))
+	// A sum is finite only if all its terms are, which settles most batches at once.
+	if d.Derivatives == nil && !slices.Contains(d.Weights, 0) &&
+		!slices.ContainsFunc(columns, func(values []float64) bool { return !kernel.IsFinite(kernel.Sum(values)) }) {
+		return columns
+	}
+	rows := slices.DeleteFunc(cloud.Count(len(columns[0])), func(i int) bool {
+		return slices.ContainsFunc(columns, func(values []float64) bool { return !kernel.IsFinite(values[i]) }) || d.Weights != nil && d.Weights[i] == 0
+	})
+	columns = append(columns, d.Derivatives...)
 	for j, from := range columns {
-		to := m.Col(j)
+		columns[j] = make([]float64, len(rows))
 		for i, row := range rows {
-			if to[i] = math.NaN(); from != nil && kernel.IsFinite(from[row]) {
-				to[i] = from[row]
+			if columns[j][i] = math.NaN(); from != nil && kernel.IsFinite(from[row]) {
+				columns[j][i] = from[row]
 			}
 		}
 	}
-	return m
+	return columns
 }

@@ -1,10 +1,18 @@
 package pounet
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
 
-	"github.com/pounet/pounet/internal/adapt"
-	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/stream"
+	"github.com/pounet/pounet/internal/team"
+	"github.com/pounet/pounet/internal/train"
 )
 
 // Fit trains a model on the data.
@@ -12,32 +20,110 @@ import (
 // A missed tolerance, the time limit and a cancelled context are not errors:
 // Fit returns the best model so far, and [Info.Status] says why it stopped.
 func Fit(ctx context.Context, data Data, options Options) (*Model, error) {
-	t := options.begin(ctx)
-	defer t.release()
-	samples, err := data.samples()
-	if err != nil {
+	return FitBatches(ctx, func(yield func(Data, error) bool) { yield(data, nil) }, options)
+}
+
+// A Team is processes that share a fit, such as the ranks of an MPI job.
+type Team = team.Team
+
+// ErrElsewhere is what the rest of a [Team] get when one of it fails.
+var ErrElsewhere = team.ErrElsewhere
+
+// FitBatches is [Fit] for rows that come a batch at a time, and need not fit in
+// memory. It goes through the batches once, and copies each. There must be one,
+// and all must have the same columns. The time limit starts after the last.
+//
+// With a [Team], each process calls it with the same options and its own share
+// of the rows, which may be one empty batch. Rank 0 gets the model, and the rest nil.
+func FitBatches(ctx context.Context, batches iter.Seq2[Data, error], options Options) (*Model, error) {
+	job := stream.Job{Team: cmp.Or[Team](options.Team, team.Alone{}), Settings: options.settings()}
+	info := Info{Tolerance: options.Tolerance, Relative: options.Relative, Parameters: map[string]float64{}}
+	if err := options.checkLimits(); err != nil {
 		return nil, err
 	}
-	info := Info{Tolerance: options.Tolerance, Relative: options.Relative, Rows: samples.X.Rows, Parameters: map[string]float64{}}
-	if info.Inputs, info.Outputs, err = data.names(); err != nil {
+	watch := newStopwatch(options.Progress, "reading")
+	err := storeRows(&job, &info, batches, options.Memory, watch)
+	if job.Store != nil {
+		defer job.Store.Close()
+	}
+	if err = team.Agree(job.Team, err); err != nil {
 		return nil, err
 	}
-	settings, err := options.settings(samples)
-	if err != nil {
+	if err := survey(&job, &info, options); err != nil {
 		return nil, err
-	}
-	result, err := adapt.Fit(t.Run, samples, settings)
-	if err != nil {
-		return nil, inputError{err}
 	}
 
-	for j := range samples.X.Cols {
-		low, high := cloud.Range(samples.X.Col(j))
-		info.Ranges = append(info.Ranges, [2]float64{low, high})
+	t := options.begin(ctx, watch)
+	defer t.release()
+	if job.Team.Rank() == 0 {
+		err = t.openCheckpoint(options, func() string { return fmt.Sprintf("%s %q %q", job.Survey.Digest(), info.Inputs, info.Outputs) })
+	}
+	if err = team.Agree(job.Team, err); err != nil {
+		return nil, err
+	}
+	result, err := stream.Fit(t.Run, job)
+	if _, wrong := errors.AsType[stream.SettingsError](err); wrong {
+		err = inputError{err}
+	}
+	if err != nil || job.Team.Rank() > 0 {
+		return nil, err
 	}
 	for _, accuracy := range result.Accuracy {
 		info.Accuracy = append(info.Accuracy, Accuracy(accuracy))
 		info.EstimatedError = max(info.EstimatedError, accuracy.EstimatedError)
 	}
-	return t.finish(result.Model, info, result.Hurried), nil
+	info.Notes = result.Notes
+	return t.finish(result.Model, info, result.Hurried)
+}
+
+// storeRows puts the usable rows in a new store, and names their columns.
+func storeRows(job *stream.Job, info *Info, batches iter.Seq2[Data, error], memory int64, watch *stopwatch) error {
+	rows := 0
+	for batch, err := range batches {
+		if err == nil {
+			err = batch.checkShape(rows)
+		}
+		if err != nil {
+			return err
+		}
+		inputs, outputs, err := batch.names()
+		if err != nil {
+			return err
+		}
+		if job.Store == nil {
+			job.Store, info.Inputs, info.Outputs = stream.NewStore(batch.layout(), memory), inputs, outputs
+		}
+		if batch.layout() != job.Store.Layout || !slices.Equal(inputs, info.Inputs) || !slices.Equal(outputs, info.Outputs) {
+			return inputErrorf("the batch that starts at row %d has other columns than the first", rows+1)
+		}
+		if err := job.Store.Append(batch.usable()); err != nil {
+			return err
+		}
+		if rows > 0 {
+			watch.report(train.Progress{Phase: "reading", Done: rows, Error: math.NaN()})
+		}
+		rows += len(batch.Inputs[0].Values)
+	}
+	if job.Store == nil {
+		return inputErrorf("there is no batch of rows")
+	}
+	return nil
+}
+
+// survey counts the whole team's rows, and checks that the options suit them.
+func survey(job *stream.Job, info *Info, options Options) (err error) {
+	columns := team.Share(job.Team, fmt.Sprintf("%v %q %q", job.Store.Layout, info.Inputs, info.Outputs))
+	if rank := slices.IndexFunc(columns, func(c string) bool { return c != columns[0] }); rank >= 0 {
+		return inputErrorf("the rows of rank %d have other columns than those of rank 0", rank)
+	}
+	if job.Survey, err = job.Store.Survey(parallel.NewPool(options.Threads), job.Team); err != nil {
+		return err
+	}
+	if info.Rows = job.Survey.Rows; info.Rows == 0 {
+		return inputErrorf("there is no row with a finite value in every column, and a weight above 0")
+	}
+	for j := range info.Inputs {
+		info.Ranges = append(info.Ranges, [2]float64{job.Survey.Low[j], job.Survey.High[j]})
+	}
+	return options.checkSize(len(info.Inputs), job.Searched())
 }

@@ -42,6 +42,9 @@ type Info struct {
 	Source Source `json:"source,omitzero"`
 	// Phases says where training spent its time. It is not saved.
 	Phases []Phase `json:"-"`
+	// CutShort says that the time limit or the context ended training, so that a
+	// checkpoint is worth keeping. It is not saved.
+	CutShort bool `json:"-"`
 }
 
 // suits says whether this can describe a function of so many inputs and outputs.

@@ -33,6 +33,20 @@ type Options struct {
 	// Progress, if not nil, is called as training goes on, one call at a time.
 	Progress func(Progress)
 
+	// Memory, if not zero, is about the most bytes that a fit may use. Rows beyond
+	// that go to a temporary file, and are all still used.
+	Memory int64
+	// Team, if not nil, is the processes that share a fit; see [FitBatches].
+	Team Team
+
+	// Checkpoint, if not empty, is a file in which finished steps are saved: every
+	// CheckpointEvery (by default, 30 seconds), and if training is cut short.
+	Checkpoint      string
+	CheckpointEvery time.Duration
+	// Resume goes on from that file, if there is one, to the model that an unbroken
+	// run would give. A file made from other data or options is an error.
+	Resume bool
+
 	// Parts is the number of parts.
 	Parts int
 	// Degree is the total degree of each part's polynomial, as in Degree: new(3).
@@ -68,17 +82,13 @@ type Options struct {
 // maxCoefficients bounds rows times terms for one polynomial of a given degree: 4 GiB of them.
 const maxCoefficients = 1 << 29
 
-// settings checks the options, and says how they steer a fit of these samples.
-func (o Options) settings(s train.Samples) (adapt.Settings, error) {
-	if err := o.checkLimits(); err != nil {
-		return adapt.Settings{}, err
-	}
-	settings := adapt.Settings{Tolerance: o.Tolerance, Relative: o.Relative, Parts: o.Parts, Degree: o.Degree, Paper: o.paper()}
-	if settings.Paper != nil {
-		return settings, nil
-	}
-	return settings, o.checkSize(s)
+// settings says how the options steer a fit.
+func (o Options) settings() adapt.Settings {
+	return adapt.Settings{Tolerance: o.Tolerance, Relative: o.Relative, Parts: o.Parts, Degree: o.Degree, Paper: o.paper()}
 }
+
+// leastMemory is the least that Memory may be; a smaller number was meant in other units.
+const leastMemory = 1_000_000
 
 func (o Options) checkLimits() error {
 	switch {
@@ -88,6 +98,10 @@ func (o Options) checkLimits() error {
 		return inputErrorf("the time limit must be positive, not %v", o.TimeLimit)
 	case o.Threads < 0:
 		return inputErrorf("the number of threads must be positive, not %d", o.Threads)
+	case o.Memory != 0 && o.Memory < leastMemory:
+		return inputErrorf("the memory must be at least 1 MB, not %d bytes", o.Memory)
+	case o.Resume && o.Checkpoint == "":
+		return inputErrorf("to resume, name the checkpoint")
 	}
 	return nil
 }
@@ -114,9 +128,12 @@ func unless(value, standard string) string {
 	return value
 }
 
-// checkSize refuses parts and degrees that the automatic fit cannot honour.
-func (o Options) checkSize(s train.Samples) error {
+// checkSize refuses parts and degrees that the automatic fit cannot honour on so many rows at once.
+func (o Options) checkSize(inputs, searched int) error {
 	const mostParts = 1 << 24
+	if o.paper() != nil {
+		return nil
+	}
 	degree := *cmp.Or(o.Degree, new(0))
 	if o.Parts < 0 || o.Parts > mostParts {
 		return inputErrorf("the number of parts must be between 1 and %d, not %d, to fit in memory", mostParts, o.Parts)
@@ -124,12 +141,12 @@ func (o Options) checkSize(s train.Samples) error {
 	if degree < 0 || degree > poly.MaxPower {
 		return inputErrorf("the degree must be between 0 and %d, not %d", poly.MaxPower, degree)
 	}
-	terms, rows := poly.CountTotalDegree(s.X.Cols, degree), float64(s.X.Rows)/float64(max(1, o.Parts))
+	terms, rows := poly.CountTotalDegree(inputs, degree), float64(searched)/float64(max(1, o.Parts))
 	if o.Parts == 0 {
 		rows = min(rows, 1e5) // larger cells are always halved
 	}
 	if terms*max(rows, terms) > maxCoefficients {
-		return inputErrorf("degree %d in %d inputs has %.3g terms, which would not fit in memory: lower the degree, or raise the parts", degree, s.X.Cols, terms)
+		return inputErrorf("degree %d in %d inputs has %.3g terms, which would not fit in memory: lower the degree, or raise the parts", degree, inputs, terms)
 	}
 	return nil
 }

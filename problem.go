@@ -1,7 +1,10 @@
 package pounet
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -137,6 +140,18 @@ func (p Problem) spec() problem.Spec {
 		spec.Observed = append(spec.Observed, observed)
 	}
 	return spec
+}
+
+// digest tells this problem from others, with the files that it names.
+func (p Problem) digest(options SolveOptions) string {
+	spec, hash := p.spec(), sha256.New()
+	spec.File = nil
+	fmt.Fprintf(hash, "%#v %q %q", spec, options.Set, cmp.Or(options.Constraints, "soft"))
+	for _, path := range p.Files() {
+		contents, err := os.ReadFile(path)
+		fmt.Fprintln(hash, sha256.Sum256(contents), err)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // byName returns a section as a map to string or to any.

@@ -27,19 +27,23 @@ type stopwatch struct {
 	since    time.Time
 }
 
-func newStopwatch(listener func(Progress)) *stopwatch {
-	return &stopwatch{listener: listener, phases: []Phase{{Name: "preparing"}}, since: time.Now()}
+func newStopwatch(listener func(Progress), first string) *stopwatch {
+	return &stopwatch{listener: listener, phases: []Phase{{Name: first}}, since: time.Now()}
 }
 
 func (s *stopwatch) report(p train.Progress) {
 	s.Lock()
 	defer s.Unlock()
-	s.lap()
-	if s.current = slices.IndexFunc(s.phases, func(phase Phase) bool { return phase.Name == p.Phase }); s.current < 0 {
-		s.current, s.phases = len(s.phases), append(s.phases, Phase{Name: p.Phase})
-	}
-	if s.listener != nil {
+	if s.enter(p.Phase); s.listener != nil {
 		s.listener(Progress(p))
+	}
+}
+
+// enter starts a phase, or goes back to one.
+func (s *stopwatch) enter(name string) {
+	s.lap()
+	if s.current = slices.IndexFunc(s.phases, func(phase Phase) bool { return phase.Name == name }); s.current < 0 {
+		s.current, s.phases = len(s.phases), append(s.phases, Phase{Name: name})
 	}
 }
 

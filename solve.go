@@ -37,24 +37,30 @@ func Solve(ctx context.Context, p Problem, options SolveOptions) (*Model, error)
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	t := options.begin(ctx)
+	t := options.begin(ctx, newStopwatch(options.Progress, "preparing"))
 	defer t.release()
 	compiled, err := p.compile(t.Context, options)
 	if err != nil {
 		return nil, err
 	}
+	if err := t.openCheckpoint(options.Options, func() string { return p.digest(options) }); err != nil {
+		return nil, err
+	}
 	result, err := options.solve(t.Run, compiled)
 	if err != nil {
-		return nil, inputError{err}
+		return nil, cmp.Or[error](t.closeCheckpoint(), inputError{err})
 	}
 	info := describeSolution(compiled, result)
 	info.Tolerance = options.Tolerance
-	return t.finish(result.Model, info, false), nil
+	return t.finish(result.Model, info, false)
 }
 
 func (o SolveOptions) check() error {
 	if o.Relative {
 		return inputErrorf("relative errors are for fits: a solution is judged against its standard deviation")
+	}
+	if o.Memory != 0 || o.Team != nil {
+		return inputErrorf("a memory limit and a team are for fits: a solve runs in one process")
 	}
 	return o.checkLimits()
 }

@@ -11,23 +11,35 @@ import (
 // A training is one call of [Fit] or [Solve].
 type training struct {
 	train.Run
-	caller  context.Context // without the time limit
-	watch   *stopwatch
-	release context.CancelFunc
+	// The run's context is the caller's, made failable, and then given the time limit.
+	caller, failable context.Context
+	cancel           context.CancelCauseFunc
+	watch            *stopwatch
+	endTimer         context.CancelFunc
 }
 
-func (o Options) begin(ctx context.Context) training {
-	t := training{caller: ctx, watch: newStopwatch(o.Progress), release: func() {}}
-	t.Run = train.Run{Context: ctx, Pool: parallel.NewPool(o.Threads), Seed: o.Seed, Report: t.watch.report}
+func (o Options) begin(ctx context.Context, watch *stopwatch) training {
+	t := training{caller: ctx, watch: watch, endTimer: func() {}}
+	t.failable, t.cancel = context.WithCancelCause(ctx)
+	t.Run = train.Run{Context: t.failable, Pool: parallel.NewPool(o.Threads), Seed: o.Seed, Report: watch.report}
 	if o.TimeLimit > 0 {
-		t.Context, t.release = context.WithTimeout(ctx, o.TimeLimit)
+		t.Context, t.endTimer = context.WithTimeout(t.failable, o.TimeLimit)
 	}
+	watch.enter("preparing")
 	return t
+}
+
+func (t training) release() {
+	t.endTimer()
+	t.cancel(nil)
 }
 
 // finish completes the description of a trained function. Hurried says that the
 // time limit cut some of the work short.
-func (t training) finish(function *model.Model, info Info, hurried bool) *Model {
+func (t training) finish(function *model.Model, info Info, hurried bool) (*Model, error) {
+	if err := t.closeCheckpoint(); err != nil {
+		return nil, err
+	}
 	for _, field := range function.Fields {
 		info.Parts, info.Coefficients = info.Parts+field.Node.Parts(), info.Coefficients+field.Node.Size()
 	}
@@ -41,6 +53,6 @@ func (t training) finish(function *model.Model, info Info, hurried bool) *Model 
 	default:
 		info.Status = Done
 	}
-	info.Phases = t.watch.lap()
-	return &Model{info: info, function: function, pool: t.Pool}
+	info.Phases, info.CutShort = t.watch.lap(), t.Context.Err() != nil
+	return &Model{info: info, function: function, pool: t.Pool}, nil
 }

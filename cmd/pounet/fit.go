@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pounet/pounet"
 	"github.com/pounet/pounet/internal/parallel"
 	"github.com/pounet/pounet/internal/table"
+	"github.com/pounet/pounet/internal/team"
 )
 
 type fitCommand struct {
@@ -21,11 +24,12 @@ type fitCommand struct {
 func newFitCommand() *cobra.Command {
 	var f fitCommand
 	cmd := &cobra.Command{
-		Use:   "fit DATA -o MODEL",
+		Use:   "fit DATA... -o MODEL",
 		Short: "Fit a model to a table of samples",
 		Long: `Fit reads a table (text, .npy, .npz, Parquet or .xlsx), or standard input if
 DATA is -, and saves the most accurate model that the data support or, with
---tol, a small one that meets it.
+--tol, a small one that meets it. Several files are read as one table, which
+need not fit in memory. Under mpirun or srun, the ranks share the rows.
 
 The target is the last column of numbers, and the inputs are the other ones,
 unless flags say otherwise. COLS is a list of names, numbers from 1 or ranges,
@@ -37,9 +41,12 @@ the flags from --model on select the methods of the POUnet paper instead.
 Ctrl-C saves the best model so far, marked as unfinished.`,
 		Example: `  pounet fit data.csv -o model.pou
   pounet fit engine.csv --inputs 1-3 --target "Thrust,Fuel Flow" --tol 1e-3 -o engine.pou
+  mpirun -n 4 pounet fit shards/*.parquet --memory 2GB -o large.pou
   pounet fit wave.csv --partition resnet --parts 8 --degree 1 --epochs 2000 -o wave.pou`,
-		Args: wantArgs("DATA"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args: func(cmd *cobra.Command, args []string) error { return wantArgs("DATA")(cmd, args[:min(1, len(args))]) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return inTeam(cmd, func(t team.Team, threads int) error { return f.run(cmd, paths, t, threads) })
+		},
 	}
 	f.addOutputFlag(cmd)
 	flags := cmd.Flags()
@@ -48,6 +55,7 @@ Ctrl-C saves the best model so far, marked as unfinished.`,
 	addColumnFlag(cmd, &f.columns.Weights, "weights", "the `COL` that multiplies each row's squared error")
 	addColumnFlag(cmd, &f.columns.Derivatives, "derivatives", "the `COLS` of known derivatives: for each target, along each input")
 	addTableFlags(flags, &f.reading)
+	addMemoryFlag(flags, &f.options.Memory)
 	addOptionFlags(flags, &f.options)
 	return cmd
 }
@@ -66,50 +74,37 @@ func addColumnFlag(cmd *cobra.Command, list *string, name, usage string) {
 	})
 }
 
-func (f *fitCommand) run(cmd *cobra.Command, path string) error {
-	if err := f.begin(cmd, path); err != nil {
+func (f *fitCommand) run(cmd *cobra.Command, paths []string, t team.Team, threads int) error {
+	f.options.Team, f.options.Threads = t, cmp.Or(f.options.Threads, threads)
+	if f.options.Memory > 0 {
+		debug.SetMemoryLimit(max(f.options.Memory, leastHeap))
+	}
+	f.reading.Pool = parallel.NewPool(f.options.Threads)
+	var shards *table.Shards
+	err := f.begin(cmd, &f.options)
+	if err == nil && t.Rank() == 0 {
+		err = f.checkOutputs(paths...)
+	}
+	if err == nil {
+		if shards, err = table.OpenShards(paths, f.columns, f.reading, table.Share{Index: t.Rank(), Of: t.Size()}); err == nil {
+			defer shards.Close()
+		}
+	}
+	if err = team.Agree(t, err); err != nil {
 		return err
 	}
-	data, source, err := f.read(path, f.log)
-	if err != nil {
-		return err
-	}
-	return f.train(cmd, &f.options, func(ctx context.Context) (*pounet.Model, error) {
-		model, err := pounet.Fit(ctx, data, f.options)
-		if err != nil {
+	return f.train(cmd, func(ctx context.Context, catchSignals func()) (*pounet.Model, error) {
+		model, err := pounet.FitBatches(ctx, batchesOf(shards, t, func(leftOut table.LeftOut) {
+			f.progress.clear()
+			f.log.table(shards.Table, shards.Roles, leftOut)
+			catchSignals()
+		}), f.options)
+		if model == nil {
 			return nil, err
 		}
-		return model.WithSource(source), nil
+		return model.WithSource(pounet.Source{Width: len(shards.Table.Columns), Inputs: shards.Roles.Inputs}), nil
 	})
 }
 
-// read returns the samples and their table's layout, and opens the summary.
-func (f *fitCommand) read(path string, log *report) (data pounet.Data, source pounet.Source, err error) {
-	f.reading.Pool = parallel.NewPool(f.options.Threads)
-	t, err := table.ReadFile(path, f.reading)
-	if err != nil {
-		return data, source, err
-	}
-	roles, err := t.Assign(f.columns)
-	if err != nil {
-		return data, source, err
-	}
-	samples, leftOut, err := t.Samples(roles)
-	if err != nil {
-		return data, source, err
-	}
-	log.table(t, roles, leftOut)
-
-	named := func(columns []int, values [][]float64) (list []pounet.Column) {
-		for i, name := range t.Names(columns) {
-			list = append(list, pounet.Column{Name: name, Values: values[i]})
-		}
-		return list
-	}
-	return pounet.Data{
-		Inputs:      named(roles.Inputs, samples.Inputs),
-		Outputs:     named(roles.Targets, samples.Targets),
-		Weights:     samples.Weights,
-		Derivatives: samples.Derivatives,
-	}, pounet.Source{Width: len(t.Columns), Inputs: roles.Inputs}, nil
-}
+// leastHeap is the limit under which the program would do little but collect garbage.
+const leastHeap = 64e6

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -17,10 +18,14 @@ import (
 
 func main() {
 	if err := newRootCommand().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "pounet:", err)
+		if !errors.Is(err, errReported) {
+			printError(os.Stderr, err.Error())
+		}
 		os.Exit(exitStatus(err))
 	}
 }
+
+func printError(w io.Writer, message string) { fmt.Fprintln(w, "pounet:", message) }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -84,6 +89,8 @@ type statusError struct {
 	error
 	status int
 }
+
+func (e statusError) Unwrap() error { return e.error }
 
 // exitStatus blames the system for what the system reports, unless that is about
 // a path that the user gave. All else is a fault in the input.

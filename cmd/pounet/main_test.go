@@ -77,13 +77,15 @@ func TestEveryOptionHasAFlag(t *testing.T) {
 	var options pounet.Options
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addOptionFlags(flags, &options)
+	addMemoryFlag(flags, &options.Memory)
 	flags.VisitAll(func(f *pflag.Flag) {
 		if err := f.Value.Set("1"); err != nil {
 			t.Errorf("--%s: %v", f.Name, err)
 		}
 	})
+	setByCommand := []string{"Progress", "Team", "Checkpoint"}
 	for field, value := range reflect.ValueOf(options).Fields() {
-		if value.IsZero() && field.Name != "Progress" {
+		if value.IsZero() && !slices.Contains(setByCommand, field.Name) {
 			t.Errorf("no flag sets %s", field.Name)
 		}
 	}

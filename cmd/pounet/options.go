@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/pounet/pounet"
@@ -35,6 +36,11 @@ func addOptionFlags(flags *pflag.FlagSet, o *pounet.Options) {
 	flags.BoolVar(&o.Relative, "relative", false, "count errors in proportion to the target, for one that spans decades")
 	flags.Func("time-limit", "stop with the best model after this `time`, as in 30 (seconds), 90s or 2h", func(text string) (err error) {
 		o.TimeLimit, err = parseTime(text)
+		return err
+	})
+	flags.BoolVar(&o.Resume, "resume", false, "go on from MODEL.checkpoint, if there is one")
+	flags.Func("checkpoint-every", "save finished steps in MODEL.checkpoint after each such `time` (default 30s)", func(text string) (err error) {
+		o.CheckpointEvery, err = parseTime(text)
 		return err
 	})
 	flags.Uint64Var(&o.Seed, "seed", 0, "seed `N` of the random choices")
@@ -73,6 +79,16 @@ func addThreadsFlag(flags *pflag.FlagSet, threads *int) {
 	flags.Func("threads", "use at most `N` threads; the result is the same (default: one for each core)", func(text string) (err error) {
 		*threads, err = parseWhole(text)
 		return err
+	})
+}
+
+func addMemoryFlag(flags *pflag.FlagSet, memory *int64) {
+	flags.Func("memory", "use about this `size` of memory at most in each process, as in 200MB or 4GB; every row is still used", func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if *memory = int64(size); err != nil || *memory <= 0 {
+			return errors.New("must be a size, as in 200MB or 4GB")
+		}
+		return nil
 	})
 }
 

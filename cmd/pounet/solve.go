@@ -62,17 +62,18 @@ func (s *solveCommand) set(assignment string) error {
 }
 
 func (s *solveCommand) run(cmd *cobra.Command, path string) error {
-	if err := s.begin(cmd, path); err != nil {
+	if err := s.begin(cmd, &s.options.Options); err != nil {
 		return err
 	}
 	problem, err := pounet.LoadProblem(path)
 	if err != nil {
 		return err
 	}
-	if err := checkOutput(s.output, problem.Files()...); err != nil {
+	if err := s.checkOutputs(append(problem.Files(), path)...); err != nil {
 		return err
 	}
-	return s.train(cmd, &s.options.Options, func(ctx context.Context) (*pounet.Model, error) {
+	return s.train(cmd, func(ctx context.Context, catchSignals func()) (*pounet.Model, error) {
+		catchSignals()
 		return pounet.Solve(ctx, problem, s.options)
 	})
 }

@@ -45,7 +45,7 @@ func (r *report) grid(label string, rows []string) {
 }
 
 // table says which columns and rows a fit uses.
-func (r *report) table(t *table.Table, roles table.Roles, leftOut table.Lines) {
+func (r *report) table(t *table.Table, roles table.Roles, leftOut table.LeftOut) {
 	name := func(c int) string { return fmt.Sprintf("[%d] %s", c+1, t.Columns[c].Name) }
 	list := func(label string, columns []int) {
 		var names []string

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,9 +15,12 @@ import (
 
 // A trainer is what fit and solve share, from the output flag to the exit status.
 type trainer struct {
-	output string
-	start  time.Time
-	log    *report
+	output   string
+	start    time.Time
+	log      *report
+	progress progress
+	// checkpoint is the file beside the output, or empty if the output is a device or a pipe.
+	checkpoint string
 }
 
 func (t *trainer) addOutputFlag(cmd *cobra.Command) {
@@ -23,39 +28,69 @@ func (t *trainer) addOutputFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&t.output, "output", "o", "", "save the model to this `file`")
 }
 
-// begin checks the output against the command's input, and starts the clock.
-func (t *trainer) begin(cmd *cobra.Command, input string) error {
+// begin starts the clock, and points the options at the checkpoint and the progress display.
+func (t *trainer) begin(cmd *cobra.Command, options *pounet.Options) error {
 	if t.output == "" || t.output == standardStream {
 		return usageError(cmd, errors.New("name a file for the model, as in -o model.pou"))
 	}
-	t.start, t.log = time.Now(), newReport(cmd.ErrOrStderr())
-	return checkOutput(t.output, input)
+	t.start, t.log, t.progress = time.Now(), newReport(cmd.ErrOrStderr()), newProgress(cmd.ErrOrStderr())
+	if info, err := os.Lstat(t.output); err != nil || info.Mode().IsRegular() || !strings.HasPrefix(t.output, "/dev/") {
+		t.checkpoint = t.output + ".checkpoint"
+	}
+	options.Checkpoint, options.Progress = t.checkpoint, t.progress.update
+	switch {
+	case options.Resume && t.hasCheckpoint():
+		t.log.line("resuming", "%s", t.checkpoint)
+	case options.Resume:
+		t.log.line("note", "there is no checkpoint, so this run starts afresh")
+	case t.hasCheckpoint():
+		t.log.line("note", "this run starts afresh, and will replace %s; --resume would go on from it", t.checkpoint)
+	}
+	return nil
 }
 
-// train calls find, with progress shown through the options and Ctrl-C caught.
-// It then ends the summary, and saves the model.
-func (t *trainer) train(cmd *cobra.Command, options *pounet.Options, find func(context.Context) (*pounet.Model, error)) error {
-	reading := pounet.Phase{Name: "reading", Time: time.Since(t.start)}
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
-	progress := newProgress(cmd.ErrOrStderr())
-	options.Progress = progress.update
-	model, err := find(ctx)
-	progress.clear()
-	if err != nil {
-		if errors.Is(err, pounet.ErrInput) || ctx.Err() != nil {
-			return err
-		}
+func (t *trainer) hasCheckpoint() bool {
+	_, err := os.Stat(t.checkpoint)
+	return err == nil
+}
+
+// checkOutputs refuses a model or a checkpoint that would overwrite an input.
+func (t *trainer) checkOutputs(inputs ...string) error {
+	if err := checkOutput(t.output, inputs...); err != nil || !t.hasCheckpoint() {
+		return err
+	}
+	return checkOutput(t.checkpoint, inputs...)
+}
+
+// train calls find, which says from when on Ctrl-C should stop it and not kill it.
+// It then ends the summary, and saves the model, if this process got one.
+func (t *trainer) train(cmd *cobra.Command, find func(ctx context.Context, catchSignals func()) (*pounet.Model, error)) error {
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	model, err := find(ctx, func() {
+		signalled, _ := interruptible(ctx)
+		context.AfterFunc(signalled, cancel)
+	})
+	t.progress.clear()
+	if _, known := errors.AsType[statusError](err); err != nil && !known && !errors.Is(err, pounet.ErrInput) && !errors.Is(err, context.Canceled) {
 		return statusError{err, systemFailed}
+	}
+	if model == nil {
+		return err
 	}
 
 	info := model.Info()
 	t.log.model(info)
-	t.log.times(time.Since(t.start), append([]pounet.Phase{reading}, info.Phases...))
+	t.log.times(time.Since(t.start), info.Phases)
 	if err := model.Save(t.output); err != nil {
 		return err
 	}
 	t.log.line("saved", "%s", t.output)
+	if t.hasCheckpoint() && info.CutShort {
+		t.log.line("checkpoint", "%s; --resume goes on from it", t.checkpoint)
+	} else if t.hasCheckpoint() {
+		_ = os.Remove(t.checkpoint) // the model stands for it now
+	}
 	return outcome(info)
 }
 

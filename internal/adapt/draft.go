@@ -19,8 +19,7 @@ type Draft struct {
 	Node     model.Node
 	Verdicts []Verdict // one for each of its outputs
 	// Points is the number of distinct points in the sample.
-	Points  int
-	Hurried bool
+	Points int
 }
 
 // A Verdict is what is known of one output's errors: RMS values, in its scaled units.
@@ -54,7 +53,7 @@ func Drafts(run train.Run, s train.Samples, settings Settings) (drafts []Draft) 
 	distinct, _ := distinctRows(j.rows.X)
 	k := 0
 	for _, field := range fields {
-		draft := Draft{Node: field.Node, Points: len(distinct), Hurried: j.hurried}
+		draft := Draft{Node: field.Node, Points: len(distinct)}
 		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)
 		for column := range fitted.Cols {
 			found, residuals := findings[k], j.scaledResiduals(k, fitted.Col(column))
@@ -71,11 +70,7 @@ func Drafts(run train.Run, s train.Samples, settings Settings) (drafts []Draft) 
 
 func (j *job) scaledResiduals(k int, fitted []float64) []float64 {
 	residuals := make([]float64, len(fitted))
-	for i, v := range j.rows.Y.Col(k) {
-		u, _ := j.outputs[k].Apply(v)
-		uFitted, _ := j.outputs[k].Apply(fitted[i])
-		residuals[i] = u - uFitted
-	}
+	j.outputs[k].Differences(residuals, j.rows.Y.Col(k), fitted)
 	return residuals
 }
 

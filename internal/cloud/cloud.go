@@ -79,6 +79,9 @@ func Where[T any](values []T, test func(T) bool) (indices []int) {
 	return indices
 }
 
+// Filter returns the values that pass a test.
+func Filter[T any](values []T, test func(T) bool) []T { return Choose(values, Where(values, test)) }
+
 // Order lists the points as the leaves of a k-d tree do. Neighbours in the list
 // are close in space, and an even spread over it is a stratified sample.
 func Order(x linalg.Matrix) []int {

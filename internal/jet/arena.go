@@ -1,5 +1,7 @@
 package jet
 
+import "sync"
+
 // An Arena hands out scratch memory like a stack. Once it has grown to what a
 // computation needs, repeating that computation allocates nothing.
 //
@@ -9,6 +11,16 @@ package jet
 type Arena struct {
 	floats  stack[float64]
 	indices stack[int32]
+}
+
+var arenas = sync.Pool{New: func() any { return new(Arena) }}
+
+// WithArena lends body an empty arena, which keeps its memory for later calls.
+func WithArena(body func(*Arena)) {
+	arena := arenas.Get().(*Arena)
+	body(arena)
+	arena.Release(Mark{})
+	arenas.Put(arena)
 }
 
 // A Mark is a height of an arena's stack.

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"sync"
-
-	"github.com/pounet/pounet/internal/jet"
-)
+import "github.com/pounet/pounet/internal/jet"
 
 // Lengths of jets. A leaf works on tiles, whose tables stay in the nearest
 // caches. A blend takes many tiles at once, so that each leaf still gets a full
@@ -27,14 +23,12 @@ func (n Node) chunk(space *jet.Space) int {
 	return max(16, tileLength/space.Size())
 }
 
-var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
-
 // inChunks calls body on consecutive batches that cover the points from start up to end.
 func (n Node) inChunks(space *jet.Space, start, end int, body func(b jet.Batch, lo int)) {
-	arena := arenas.Get().(*jet.Arena)
-	defer arenas.Put(arena)
-	for lo, chunk := start, n.chunk(space); lo < end; lo += chunk {
-		body(jet.Batch{Space: space, Arena: arena, N: min(chunk, end-lo)}, lo)
-		arena.Release(jet.Mark{})
-	}
+	jet.WithArena(func(arena *jet.Arena) {
+		for lo, chunk := start, n.chunk(space); lo < end; lo += chunk {
+			body(jet.Batch{Space: space, Arena: arena, N: min(chunk, end-lo)}, lo)
+			arena.Release(jet.Mark{})
+		}
+	})
 }

@@ -43,10 +43,15 @@ func (n *Front) parts() int {
 // Eval implements kind.
 func (n *Front) Eval(b jet.Batch, y, x linalg.Matrix) {
 	defer b.Release(b.Mark())
+	n.Profile.Eval(b, y, n.Lift(b, x))
+}
+
+// Lift returns the profile's inputs: x and s.
+func (n *Front) Lift(b jet.Batch, x linalg.Matrix) linalg.Matrix {
 	lifted := b.NewMatrix(x.Cols + 1)
 	lifted.Columns(0, x.Cols).CopyFrom(x)
 	s := lifted.Columns(x.Cols, x.Cols+1)
 	n.Level.Eval(b, s, x)
 	b.Tanh(s.Col(0), s.Col(0))
-	n.Profile.Eval(b, y, lifted)
+	return lifted
 }

@@ -32,6 +32,15 @@ func (s Scale) Apply(v float64) (u, slope float64) {
 	return (v - s.Centre) * (1 / s.Unit), slope
 }
 
+// Differences sets dst to a - b in scaled units.
+func (s Scale) Differences(dst, a, b []float64) {
+	for i := range dst {
+		u, _ := s.Apply(a[i])
+		v, _ := s.Apply(b[i])
+		dst[i] = u - v
+	}
+}
+
 // Invert returns v for u.
 func (s Scale) Invert(u float64) float64 {
 	v := u*s.Unit + s.Centre
@@ -98,6 +107,17 @@ func (n *Mapped) Size() int { return n.Inner.Size() }
 // Eval implements kind.
 func (n *Mapped) Eval(b jet.Batch, y, x linalg.Matrix) {
 	defer b.Release(b.Mark())
+	n.Inner.Eval(b, y, n.InnerInputs(b, x))
+	for j, scale := range n.Outputs {
+		if n.Bound > 0 {
+			b.Saturate(y.Col(j), n.Bound, n.Bound)
+		}
+		scale.backward(b, y.Col(j))
+	}
+}
+
+// InnerInputs returns what the inner node gets at x.
+func (n *Mapped) InnerInputs(b jet.Batch, x linalg.Matrix) linalg.Matrix {
 	u := x
 	if count := len(n.Inputs) + len(n.Uses); count > 0 {
 		u = b.NewMatrix(count)
@@ -109,11 +129,17 @@ func (n *Mapped) Eval(b jet.Batch, y, x linalg.Matrix) {
 		scale.forward(b, u.Col(j), x.Col(j))
 		b.Saturate(u.Col(j), farthest, farthest)
 	}
-	n.Inner.Eval(b, y, u)
-	for j, scale := range n.Outputs {
-		if n.Bound > 0 {
-			b.Saturate(y.Col(j), n.Bound, n.Bound)
-		}
-		scale.backward(b, y.Col(j))
+	return u
+}
+
+// InnerOutputs returns what the inner node must give for the outputs to be y, short of saturation.
+func (n *Mapped) InnerOutputs(b jet.Batch, y linalg.Matrix) linalg.Matrix {
+	if len(n.Outputs) == 0 {
+		return y
 	}
+	u := b.NewMatrix(y.Cols)
+	for j, scale := range n.Outputs {
+		scale.forward(b, u.Col(j), y.Col(j))
+	}
+	return u
 }

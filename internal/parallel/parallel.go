@@ -49,6 +49,19 @@ func (p *Pool) For(n int, body func(i int)) {
 	}
 }
 
+// Limited is For with at most so many bodies running at once, or any number if that is zero.
+func (p *Pool) Limited(n, atOnce int, body func(i int)) {
+	if atOnce == 0 {
+		atOnce = n
+	}
+	var next atomic.Int64
+	p.For(min(n, atOnce), func(int) {
+		for i := next.Add(1); i <= int64(n); i = next.Add(1) {
+			body(int(i - 1))
+		}
+	})
+}
+
 // Ranges calls body on consecutive ranges of at most size items that cover [0, n).
 func (p *Pool) Ranges(n, size int, body func(lo, hi int)) {
 	p.For((n+size-1)/size, func(i int) { body(i*size, min(n, (i+1)*size)) })

@@ -30,14 +30,19 @@ func (r *Ramp) Check(inputs, parts int) error {
 // Eval implements kind.
 func (r *Ramp) Eval(b jet.Batch, phi, x linalg.Matrix) {
 	first, second := phi.Col(0), phi.Col(1)
-	b.Constant(first, r.Offset)
-	for j, slope := range r.Normal {
-		if slope != 0 {
-			kernel.Axpy(first, slope, x.Col(j))
-		}
-	}
+	r.Position(b, first, x)
 	Fade(b, first)
 	b.Affine(second, first, -1, 1)
+}
+
+// Position sets t to Normal·x + Offset.
+func (r *Ramp) Position(b jet.Batch, t []float64, x linalg.Matrix) {
+	b.Constant(t, r.Offset)
+	for j, slope := range r.Normal {
+		if slope != 0 {
+			kernel.Axpy(t, slope, x.Col(j))
+		}
+	}
 }
 
 // Fade replaces t by a weight that falls from 1 at t ≤ 0 to 0 at t ≥ 1, with three continuous derivatives.

@@ -40,10 +40,7 @@ func (p *Polynomial) Eval(b jet.Batch, y, x linalg.Matrix) {
 	starts, n := p.plan.starts, b.Len()
 	table, z, sums := b.NewMatrix(starts[len(p.Axes)]), b.New(), b.Floats(n*kernel.PanelCols)
 	for k := range p.Axes {
-		p.Coordinate(b, z, x, k)
-		if p.Reach > 0 {
-			b.Saturate(z, 1+p.Reach, p.Reach)
-		}
+		p.saturated(b, z, x, k)
 		Chebyshev(b, table.Columns(starts[k], starts[k+1]), z)
 	}
 	for output, c := range p.plan.constants {
@@ -66,6 +63,21 @@ func (p *Polynomial) Eval(b jet.Batch, y, x linalg.Matrix) {
 			}
 			b.MulAdd(result, table.Data[r.factors[0]*n:][:n], sum)
 		}
+	}
+}
+
+// Local returns the coordinates at which the terms are taken.
+func (p *Polynomial) Local(b jet.Batch, x linalg.Matrix) linalg.Matrix {
+	z := b.NewMatrix(len(p.Axes))
+	for k := range z.Cols {
+		p.saturated(b, z.Col(k), x, k)
+	}
+	return z
+}
+
+func (p *Polynomial) saturated(b jet.Batch, z []float64, x linalg.Matrix, k int) {
+	if p.Coordinate(b, z, x, k); p.Reach > 0 {
+		b.Saturate(z, 1+p.Reach, p.Reach)
 	}
 }
 

@@ -1,0 +1,92 @@
+package stream
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/adapt"
+)
+
+// This file says which regions are worth more work.
+
+const (
+	// In more than fewInputs, a region is divided only if the last division cut
+	// the error by leastGain: waves that many halvings would resolve are out of reach there.
+	fewInputs = 3
+	leastGain = 1.3
+	// A region within nearFloor of round-off has nothing to gain from more rows.
+	nearFloor = 10
+)
+
+// fallsShort lists the outputs of a region that miss their goal, there and over the whole field.
+func (f *fitter) fallsShort(r *region, whole func(k int) adapt.Verdict) (outputs []int) {
+	for k, unseen := range r.Unseen {
+		if enough, _ := f.settings.Enough(r.first + k); unseen > enough && whole(k).Estimate() > enough {
+			outputs = append(outputs, k)
+		}
+	}
+	return outputs
+}
+
+// gainsFromRefit says whether a region's draft left out rows that could better it.
+func (f *fitter) gainsFromRefit(r *region) bool {
+	if r.refitted || r.Fraction == 1 {
+		return false
+	}
+	for k, fitted := range r.Fitted {
+		if _, floor := f.settings.Enough(r.first + k); fitted > nearFloor*floor {
+			return true
+		}
+	}
+	return false
+}
+
+// gainsFromTerms says whether noise hid terms from a region's draft that all its rows could show.
+func (f *fitter) gainsFromTerms(r *region) bool {
+	short := f.fallsShort(r, func(k int) adapt.Verdict { return adapt.Verdict{Unseen: r.Unseen[k]} })
+	return f.gainsFromRefit(r) && f.settings.Degree == nil && !r.hasRepeats() &&
+		slices.ContainsFunc(short, func(k int) bool { return r.Verdicts[k].Noisy })
+}
+
+// divide divides those of some regions that denser samples could fit better, and returns their parts.
+func (f *fitter) divide(regions []*region) (parts []*region) {
+	wholes := map[int]adapt.Verdict{}
+	for _, root := range f.roots {
+		if kept := root.kept(); kept != nil {
+			for k := range root.outputs {
+				wholes[root.first+k] = verdict(kept, k)
+			}
+		}
+	}
+	for _, r := range regions {
+		f.coefficients += r.Node.Size()
+	}
+	promising := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool {
+		short := f.fallsShort(r, func(k int) adapt.Verdict { return wholes[r.first+k] })
+		return f.settings.Parts > 0 || r.Plan.Ramp == nil || 2*r.Points < r.Sampled || f.isSpent(r) ||
+			!slices.ContainsFunc(short, func(k int) bool { return !r.Verdicts[k].Noisy || r.Patterned[k] })
+	})
+	// If memory is short, it goes to those with most error.
+	slices.SortStableFunc(promising, func(a, b *region) int { return cmp.Compare(b.harm(), a.harm()) })
+	expected := f.coefficients
+	for _, r := range promising {
+		if expected += r.Node.Size() * r.Plan.parts(); expected > f.budget.coefficients {
+			f.note("the model stopped growing at the memory limit, and more memory would make it more accurate")
+			break
+		}
+		parts = append(parts, r.divide(r.Plan, r.rows)...)
+	}
+	return parts
+}
+
+func (r *region) harm() float64 { return math.Sqrt(r.Weight) * slices.Max(r.Unseen) }
+
+// isSpent says whether the division that made a region gained too little to try another.
+func (f *fitter) isSpent(r *region) bool {
+	above := r.lastDraftAbove()
+	if above == nil || len(activeInputs(r.Node, f.store.Inputs)) <= fewInputs {
+		return false
+	}
+	return score(above.kept()) > score([]*region{above})-math.Log(leastGain)
+}

@@ -1,0 +1,214 @@
+package stream
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/adapt"
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/partition"
+)
+
+// A region is a part of space, for the outputs of one field.
+type region struct {
+	// name is its path from the root, and its key in a checkpoint.
+	name           string
+	parent         *region
+	first, outputs int
+	// rows is about how many it holds.
+	rows float64
+	// fit is nil until it has been drafted and checked, and in the regions
+	// between one draft and the next.
+	*fit
+
+	// A region that was divided has a ramp between two halves.
+	ramp   *partition.Ramp
+	halves []*region
+}
+
+// A fit is a region's node, and what is known of it.
+type fit struct {
+	draft
+	report
+	refitted bool
+}
+
+// A plan says how a region would be divided, from its sample.
+type plan struct {
+	// Fraction is its share of the rows of the region that was drafted.
+	Fraction float64
+	Ramp     *partition.Ramp
+	Halves   []plan
+}
+
+const (
+	// overlap is the share of a region's rows that both halves get.
+	overlap = 0.04
+	// fewestLevels is the least that an axis of a grid needs to be cut.
+	fewestLevels = 14
+	fewestToCut  = 200
+)
+
+// planCuts halves a sample's points so many times. It takes the inputs in turn:
+// cuts counts how often each has been, or is infinite for an idle one.
+func planCuts(x linalg.Matrix, cuts []float64, depth int, fraction float64) plan {
+	p := plan{Fraction: fraction}
+	if depth <= 0 || x.Rows < fewestToCut {
+		return p
+	}
+	directions, merits := make([][]float64, x.Cols), make([]float64, x.Cols)
+	for j := range directions {
+		directions[j] = make([]float64, x.Cols)
+		directions[j][j] = 1
+		if levels := cloud.Levels(x.Col(j)); levels == nil || len(levels) >= fewestLevels {
+			merits[j] = math.Exp2(-cuts[j])
+		}
+	}
+	cut, ok := cloud.CutBest(x, directions, merits, 0.5, overlap)
+	if !ok {
+		return p
+	}
+	p.Ramp, cuts = cut.Ramp, slices.Clone(cuts)
+	cuts[across(cut.Ramp)]++
+	for _, side := range cut.Sides {
+		p.Halves = append(p.Halves, planCuts(linalg.PickRows(x, side.Points), cuts, depth-1, fraction*float64(len(side.Points))/float64(x.Rows)))
+	}
+	return p
+}
+
+// across returns the input that a region's ramp runs along.
+func across(ramp *partition.Ramp) int {
+	return slices.IndexFunc(ramp.Normal, func(slope float64) bool { return slope != 0 })
+}
+
+// cutsAbove counts, for each input, the cuts on the way down to r.
+func (r *region) cutsAbove(inputs int) []float64 {
+	cuts := make([]float64, inputs)
+	for above := r.parent; above != nil; above = above.parent {
+		cuts[across(above.ramp)]++
+	}
+	return cuts
+}
+
+// lastDraftAbove returns the region whose division made r, or nil for a root.
+func (r *region) lastDraftAbove() *region {
+	above := r.parent
+	for above != nil && above.fit == nil {
+		above = above.parent
+	}
+	return above
+}
+
+func (p plan) parts() int {
+	if p.Ramp == nil {
+		return 1
+	}
+	return p.Halves[0].parts() + p.Halves[1].parts()
+}
+
+// divide carries out a plan for a region of so many rows, and returns the smallest parts.
+func (r *region) divide(p plan, rows float64) (parts []*region) {
+	if r.ramp = p.Ramp; p.Ramp == nil {
+		return []*region{r}
+	}
+	for side, half := range p.Halves {
+		r.halves = append(r.halves, &region{name: r.name + "01"[side:side+1], parent: r, first: r.first, outputs: r.outputs, rows: rows * half.Fraction})
+		parts = append(parts, r.halves[side].divide(half, rows)...)
+	}
+	return parts
+}
+
+// route hands each wanted region below r its share of some rows. The regions on
+// the way to those are wanted too, with the index -1.
+func (r *region) route(pool *parallel.Pool, some rows, wanted map[*region]int, visit func(index int, some rows)) {
+	if index := wanted[r]; index >= 0 {
+		visit(index, some)
+		return
+	}
+	pool.For(2, func(side int) {
+		if _, onTheWay := wanted[r.halves[side]]; onTheWay && some.count() > 0 {
+			jet.WithArena(func(arena *jet.Arena) { r.halves[side].route(pool, some.side(r.ramp, side, arena), wanted, visit) })
+		}
+	})
+}
+
+// kept returns the regions whose fits make up the best model of r: itself, or those
+// below it if they do better together. It is nil if some of r has no fit.
+func (r *region) kept() []*region {
+	var below []*region
+	for _, half := range r.halves {
+		kept := half.kept()
+		if below = append(below, kept...); kept == nil {
+			below = nil
+			break
+		}
+	}
+	if r.fit != nil && (below == nil || score(below) >= score([]*region{r})) {
+		return []*region{r}
+	}
+	return below
+}
+
+// score compares ways to fit the same rows: the logarithm of the error to be
+// expected, in the mean over the outputs.
+func score(regions []*region) (mean float64) {
+	for k := range regions[0].outputs {
+		mean += math.Log(pooled(regions, func(r *region) float64 { return r.Expected[k] })+1e-300) / float64(regions[0].outputs)
+	}
+	return mean
+}
+
+// pooled returns the RMS of an error over some regions. By convexity, that of
+// their blend is no more.
+func pooled(regions []*region, errorOf func(*region) float64) float64 {
+	sum, total := 0.0, math.SmallestNonzeroFloat64
+	for _, r := range regions {
+		sum, total = sum+r.Weight*errorOf(r)*errorOf(r), total+r.Weight
+	}
+	return math.Sqrt(sum / total)
+}
+
+// node blends the kept regions below r.
+func (r *region) node(kept []*region) model.Node {
+	if slices.Contains(kept, r) {
+		return r.Node
+	}
+	return cloud.Cut{Ramp: r.ramp}.Join(r.halves[0].node(kept), r.halves[1].node(kept))
+}
+
+// verdict pools what the regions know of their output k.
+func verdict(regions []*region, k int) adapt.Verdict {
+	v := adapt.Verdict{
+		Method: regions[0].Verdicts[k].Method,
+		Fitted: pooled(regions, func(r *region) float64 { return r.Fitted[k] }),
+		Unseen: pooled(regions, func(r *region) float64 { return r.Unseen[k] }),
+	}
+	levels := map[int][]float64{}
+	for _, r := range regions {
+		for _, gap := range r.Verdicts[k].Gaps {
+			levels[gap.Input] = append(levels[gap.Input], gap.Levels...)
+		}
+	}
+	for _, input := range slices.Sorted(maps.Keys(levels)) {
+		spread := pooled(regions, func(r *region) float64 {
+			if i := slices.IndexFunc(r.Verdicts[k].Gaps, func(g model.Gap) bool { return g.Input == input }); i >= 0 {
+				return r.Verdicts[k].Gaps[i].Spread
+			}
+			return 0
+		})
+		v.Gaps = append(v.Gaps, model.Gap{Input: input, Levels: distinct(levels[input]), Spread: spread})
+	}
+	return v
+}
+
+// distinct sorts levels, and drops those that differ by round-off alone.
+func distinct(levels []float64) []float64 {
+	slices.Sort(levels)
+	tie := 1e-9 * (levels[len(levels)-1] - levels[0])
+	return slices.CompactFunc(levels, func(a, b float64) bool { return math.Abs(a-b) <= tie })
+}

@@ -1,0 +1,181 @@
+package stream
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pounet/pounet/internal/adapt"
+	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/model"
+	"github.com/pounet/pounet/internal/team"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// A Job is the rows of a team, and how to fit them.
+type Job struct {
+	Store    *Store
+	Survey   Survey
+	Team     team.Team
+	Settings adapt.Settings
+}
+
+// A Result is a finished model. Only rank 0 gets one.
+type Result struct {
+	adapt.Result
+	Notes []string
+}
+
+// A SettingsError says that the settings cannot be used on these rows.
+type SettingsError struct{ error }
+
+type fitter struct {
+	run      train.Run
+	store    *Store
+	survey   Survey
+	team     team.Team
+	budget   budget
+	settings adapt.Settings
+
+	// roots has a region for each field.
+	roots        []*region
+	coefficients int
+	// stopped says that the team has agreed to stop, and failure is this process's cause, if it has one.
+	stopped bool
+	failure error
+	notes   []string
+}
+
+// Fit fits the rows of all the team's stores: whole, if one search can hold them, and else in passes.
+func Fit(run train.Run, job Job) (Result, error) {
+	f := &fitter{run: run, store: job.Store, survey: job.Survey, team: job.Team, budget: job.Store.budget, settings: job.Settings}
+	fit := f.fitInPasses
+	if f.isWhole() {
+		fit = f.fitWhole
+	} else if f.settings.Paper != nil {
+		return Result{}, SettingsError{fmt.Errorf("the paper's methods need all %d rows in the memory of one process; give it more, or use the automatic fit", f.survey.Rows)}
+	}
+	result := fit()
+	return Result{result, f.notes}, team.Agree(f.team, f.failure)
+}
+
+// Searched returns how many rows one search will hold.
+func (j Job) Searched() int {
+	if f := (fitter{survey: j.Survey, team: j.Team, budget: j.Store.budget, settings: j.Settings}); f.isWhole() {
+		return j.Survey.Rows
+	}
+	return j.Store.budget.sampleRows
+}
+
+func (f *fitter) isWhole() bool {
+	held := !f.budget.given || f.survey.Rows <= f.budget.wholeRows
+	chosen := f.settings.Paper != nil || f.settings.Parts > 0 || f.settings.Degree != nil
+	return held && (f.survey.Rows <= mostWhole || chosen && f.team.Size() == 1)
+}
+
+func (f *fitter) fitWhole() (result adapt.Result) {
+	all := &sieve{layout: f.store.Layout, fraction: 1}
+	f.eachBlock(false, all.add)
+	if all.gather(f.team, 0); f.team.Rank() > 0 || f.failure != nil {
+		return result
+	}
+	f.settings.Memory = f.budget.searchMemory
+	result, err := adapt.Fit(f.run, all.samples(), f.settings)
+	if err != nil {
+		f.failure = SettingsError{err}
+	}
+	return result
+}
+
+func (f *fitter) fitInPasses() adapt.Result {
+	sample, drafts := f.draftAll()
+	if f.failure = team.Agree(f.team, f.failure); f.failure != nil {
+		return adapt.Result{}
+	}
+	for open := f.check(f.roots, drafts); len(open) > 0; open = f.draftParts(f.divide(open)) {
+		f.refit(cloud.Filter(open, f.gainsFromTerms), true)
+		f.run.Report(train.Progress{Phase: "drafting", Error: f.worstError()})
+	}
+	var kept []*region
+	for _, root := range f.roots {
+		kept = append(kept, root.kept()...)
+	}
+	f.refit(cloud.Filter(kept, f.gainsFromRefit), false)
+	if f.team.Rank() > 0 {
+		return adapt.Result{}
+	}
+	return f.describe(sample, drafts)
+}
+
+// draftAll drafts all outputs on one sample of all the rows, which rank 0 keeps.
+// That settles which outputs share a field.
+func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
+	all := []*region{{name: "all", outputs: f.store.Outputs, rows: float64(f.survey.Rows)}}
+	f.run.Counter("sampling", 0)
+	sieve := f.draw(all, func(add func(int, rows)) bool {
+		f.eachBlock(false, func(block rows) { add(0, block) })
+		return true
+	})[0]
+	sample = sieve.samples()
+	f.settings.Scales, f.settings.Sampled, f.settings.Memory = f.outputScales(sample), true, f.budget.draftMemory
+	fields := step[[]draft]{key: "draft", numbers: func(*region) int { return 0 }, take: func([]*region) func(int) []draft {
+		return func(int) (fields []draft) {
+			for _, fitted := range adapt.Drafts(f.drafting(), sample, f.settings) {
+				fields = append(fields, f.newDraft(fitted, sample, sieve.fraction, make([]float64, sample.X.Cols)))
+			}
+			return fields
+		}
+	}}.run(f, all)[0]
+	first := 0
+	for i, d := range *fields {
+		f.roots = append(f.roots, &region{name: fmt.Sprintf("field %d/", i), first: first, outputs: len(d.Verdicts), rows: all[0].rows})
+		drafts, first = append(drafts, &d), first+len(d.Verdicts)
+	}
+	return sample, drafts
+}
+
+// describe puts the kept regions together.
+func (f *fitter) describe(sample train.Samples, drafts []*draft) adapt.Result {
+	var (
+		fields   []model.Field
+		verdicts []adapt.Verdict
+	)
+	for i, root := range f.roots {
+		if root.fit == nil {
+			f.note("the fit stopped before it had been through all the rows, so the model and its estimate rest on a sample")
+			d := *drafts[i]
+			d.Fraction = 1
+			measured := report{Weight: 1}
+			for _, v := range d.Verdicts {
+				measured.Fitted = append(measured.Fitted, v.Fitted)
+			}
+			root.fit = newFit(d, measured)
+		}
+		kept := root.kept()
+		fields = append(fields, model.Field{Outputs: root.outputs, Node: root.node(kept)})
+		for k := range root.outputs {
+			verdicts = append(verdicts, verdict(kept, k))
+		}
+	}
+	result := adapt.Describe(f.run, sample, f.settings, fields, verdicts, f.survey.ranges(0, f.store.Inputs))
+	result.Hurried = f.stopped
+	return result
+}
+
+func (f *fitter) note(note string) {
+	if !slices.Contains(f.notes, note) {
+		f.notes = append(f.notes, note)
+	}
+}
+
+// worstError returns the estimated error so far.
+func (f *fitter) worstError() (worst float64) {
+	for _, root := range f.roots {
+		if kept := root.kept(); kept != nil {
+			for k := range root.outputs {
+				worst = math.Max(worst, verdict(kept, k).Estimate())
+			}
+		}
+	}
+	return worst
+}
