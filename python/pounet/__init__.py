@@ -7,7 +7,6 @@
 6.0
 """
 
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from ._errors import AccuracyWarning, DataWarning, InputError, InternalError
@@ -19,7 +18,7 @@ from ._types import Accuracy, Info, Options, Progress
 if TYPE_CHECKING:
     from ._sklearn import POUNetRegressor as POUNetRegressor
 
-__version__ = version("pounet")
+    __version__: str
 
 # POUNetRegressor is left out, so that a star import does not need scikit-learn.
 __all__ = [
@@ -41,7 +40,11 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Import scikit-learn, which is optional and slow, only for the estimator."""
+        """Import what is slow or optional only when it is asked for."""
+        if name == "__version__":
+            from importlib.metadata import version
+
+            return version("pounet")
         if name == "POUNetRegressor":
             from ._sklearn import POUNetRegressor
 

@@ -1,7 +1,7 @@
 """Users' arrays and tables, as float64."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -11,6 +11,8 @@ from ._errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 Column: TypeAlias = tuple[str, Floats]
+
+_view: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
 
 
 class Frame(Protocol):
@@ -121,6 +123,7 @@ def _convert_points(x: Any, inputs: Sequence[str]) -> Floats:
 
 def address(array: Floats) -> int:
     """Return where a C array's numbers start."""
-    if array.size and array.flags.writeable:  # several times quicker than array.ctypes
-        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
-    return array.ctypes.data
+    try:
+        return ctypes.addressof(_view(array))  # several times quicker than array.ctypes
+    except (TypeError, ValueError):  # it is read-only, or empty
+        return array.ctypes.data

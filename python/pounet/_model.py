@@ -31,6 +31,8 @@ class Model:
         weakref.finalize(self, library.release, handle)
         info = self.info
         self.inputs, self.outputs = tuple(info["inputs"]), tuple(info["outputs"])
+        outputs = (len(self.outputs),) if len(self.outputs) > 1 else ()
+        self._axes = [outputs + (len(self.inputs),) * order for order in range(3)]  # of one point's result
 
     def __call__(self, x: ArrayLike | Table) -> Floats:
         """Return the outputs at each point: NaN outside a solution's domain."""
@@ -55,10 +57,8 @@ class Model:
 
     def _evaluate(self, quantity: Quantity, x: object, order: int) -> Floats:
         at = points(x, self.inputs)
-        outputs = (len(self.outputs),) if len(self.outputs) > 1 else ()
-        result = np.empty(at.shape[:-1] + outputs + at.shape[-1:] * order)
-        arrays = address(result), result.size, address(at), at.size
-        library.call("evaluate", self._handle, quantity, *arrays)
+        result = np.empty(at.shape[:-1] + self._axes[order])
+        library.call("evaluate", self._handle, quantity, address(result), result.size, address(at), at.size)
         return result[()]  # a number, if there are no axes
 
     @property

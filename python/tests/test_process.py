@@ -1,5 +1,6 @@
 """Progress, signals, panics and forks."""
 
+import importlib.metadata
 import signal
 import subprocess
 import sys
@@ -73,3 +74,7 @@ def test_fork_works_before_use_and_is_refused_after() -> None:
     before, after = subprocess.check_output([sys.executable, "-c", FORKS], text=True, timeout=60).splitlines()
     assert before == "3.0"
     assert "forked" in after and "spawn" in after
+
+
+def test_version_is_the_installed_one() -> None:
+    assert pounet.__version__ == importlib.metadata.version("pounet")
