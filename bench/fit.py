@@ -7,7 +7,7 @@ import numpy as np
 
 import fit_peers
 from fit_problems import PROBLEMS, Data, Problem, franke
-from harness import Bench, Case, Floats, Row, Sample
+from harness import Bench, Case, Floats, Row, Sample, fastest_within
 from ours import Ours
 from versus import Contest, settings
 
@@ -33,9 +33,12 @@ def compare(name: str, bench: Bench) -> Iterator[Row]:
         contest.search(bench)
         return
     ours = fitter(bench, name, data)
+    goal, _ = contest.chosen()
     # With noise, no tolerance can ask for an error against the clean function.
-    results = ours.ladder(contest.chosen()[0]) if data.observed is None else []
-    yield contest.row(bench, "fit", describe(name, data), 2, [*results, ours.at(0)])
+    results = ours.ladder(goal) if data.observed is None else []
+    if not results or fastest_within(results, goal):  # Otherwise the last was the best to be had.
+        results.append(ours.at(0))
+    yield contest.row(bench, "fit", describe(name, data), 2, results)
 
 
 def against_radial(

@@ -1,6 +1,7 @@
 """pounet's side of a fit or a solve, through each of its interfaces."""
 
 import json
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -46,13 +47,14 @@ class Ours:
     def ladder(self, goal: float) -> list[Result]:
         """Tighten the tolerance until the true error reaches the goal, or nothing more can be had."""
         results: list[Result] = []
-        estimate = max(0.2, 2 * goal)
+        estimate, slow = max(0.2, 2 * goal), False
         for tol in (goal * k for k in (1e4, 100, 10, 1, 1 / 3, 1 / 10)):
-            if tol < estimate:  # Otherwise the last model would do.
-                results.append(last := self.at(tol))
-                estimate = last.estimate or 0
-                if fastest_within(results, goal) or last.stopped or estimate > tol:
-                    break
+            if tol >= estimate or (slow and tol > goal):  # The last model would do, or time is short.
+                continue
+            results.append(last := self.at(tol))
+            estimate, slow = last.estimate or 0, last.cost > LIMIT_SECONDS / 5
+            if fastest_within(results, goal) or last.stopped or estimate > tol:
+                break
         return results
 
 
@@ -63,6 +65,7 @@ class ThroughPython(Ours):
         self.bench.install_package()
         import pounet
 
+        warnings.simplefilter("ignore", pounet.AccuracyWarning)  # The row shows the error.
         points, path = self.truth.points, self.bench.folder / self.file
 
         def fit(x: Floats, y: Floats) -> pounet.Model:

@@ -6,6 +6,7 @@ The spline has one thread, so pounet has one too. Times are for a point, but for
 import importlib
 import pickle
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +26,7 @@ ORDERS = [(0, 0)], [(1, 0), (0, 1)], [(2, 0), (1, 1), (0, 2)]
 SCRIPT = """
 import pickle, numpy
 x, y = numpy.loadtxt("points.csv", delimiter=",").T
-values = pickle.load(open("spline", "rb")).ev(x, y)
+values = pickle.load(open("spline", "rb"))(x, y, grid=False)
 open("theirs.csv", "w").write("\\n".join(map(repr, values.tolist())))
 """
 
@@ -42,10 +43,11 @@ def true_derivatives(points: Floats, order: int) -> Floats:
 
 @dataclass(frozen=True)
 class Task:
-    """A spline and a model, in model.pou, that is at least as accurate if the data allow."""
+    """Splines, and a model in model.pou that is at least as accurate if the data allow."""
 
     bench: Bench
-    spline: RectBivariateSpline
+    splines: list[RectBivariateSpline]  # One for each distinct derivative.
+    degree: int
     levels: int
     order: int
     truth: Sample
@@ -54,7 +56,10 @@ class Task:
     def prepare(bench: Bench, levels: int, degree: int, order: int = 0) -> "Task":
         data = Problem(franke, [(0, 1), (0, 1)], (levels, levels)).draw(POINTS)
         spline = RectBivariateSpline(*data.axes, data.y.reshape(levels, levels), kx=degree, ky=degree)
-        task = Task(bench, spline, levels, order, Sample(data.points, true_derivatives(data.points, order)))
+        splines = [spline.partial_derivative(*along) for along in ORDERS[order]]
+        task = Task(
+            bench, splines, degree, levels, order, Sample(data.points, true_derivatives(data.points, order))
+        )
         ours = fitter(bench, "grid", data)
         if order:  # A tolerance says nothing of derivatives, so take the most accurate model.
             ours.at(0)
@@ -63,8 +68,10 @@ class Task:
         return task
 
     def peer(self, points: Floats) -> Floats:
-        x, y = points.T
-        return np.array([self.spline.ev(x, y, *along) for along in ORDERS[self.order]]).T
+        return np.column_stack(self.columns(points))
+
+    def columns(self, points: Floats) -> list[Floats]:
+        return [spline(points[:, 0], points[:, 1], grid=False) for spline in self.splines]
 
     def error(self, values: Floats) -> float:
         values = values.reshape(POINTS, -1)
@@ -74,13 +81,12 @@ class Task:
     def each(self, evaluate: Callable[[Floats], object], batch: int) -> float:
         """Return the seconds for a point, in calls of this many."""
         batches = np.split(self.truth.points, POINTS // batch)[:CALLS]
-        return self.bench.fastest(lambda: [evaluate(b) for b in batches])[0] / (len(batches) * batch)
+        return self.bench.fastest(lambda: deque(map(evaluate, batches), maxlen=0))[0] / (len(batches) * batch)
 
     def row(self, interface: str, batch: int, seconds: float, values: Floats, target: float | None) -> Row:
         goal = self.error(self.peer(self.truth.points))
-        peer = f"`RectBivariateSpline`, degree={self.spline.degrees[0]}"
-        bare = (lambda p: self.spline.ev(p[:, 0], p[:, 1])) if self.order == 0 else self.peer
-        theirs = Result(self.each(bare, batch), goal, setting=peer)
+        peer = f"`RectBivariateSpline`, degree={self.degree}"
+        theirs = Result(self.each(self.columns, batch), goal, setting=peer)
         case = f"{self.levels} x {self.levels} grid, {batch:,} a call"
         return Row(
             FEATURES[self.order], case, interface, theirs, Result(seconds, self.error(values)), target, goal
@@ -126,7 +132,7 @@ def command(bench: Bench) -> Iterator[Row]:
     task = Task.prepare(bench, 200, 3)
     points, goal = task.truth.points, task.error(task.peer(task.truth.points))
     np.savetxt(bench.folder / "points.csv", points, delimiter=",")
-    (bench.folder / "spline").write_bytes(pickle.dumps(task.spline))
+    (bench.folder / "spline").write_bytes(pickle.dumps(task.splines[0]))
     theirs, _ = bench.fastest(lambda: bench.run(sys.executable, "-c", SCRIPT, threads=1))
     words = "./pounet", "predict", "model.pou", "points.csv", "-o", "values.csv"
     ours, _ = bench.fastest(lambda: bench.run(*words, threads=1))
