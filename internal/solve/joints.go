@@ -24,7 +24,7 @@ type joint struct {
 	rules   [2]geom.Rule // the same points, but for a period
 	share   float64
 	rows    []*row
-	// modes, unless empty, is an orthonormal basis of the polynomials at the points. A
+	// modes is an orthonormal basis of the polynomials at the points. A
 	// surface needs more points than it has modes, and the modes make fewer unknowns.
 	modes linalg.Matrix
 }
@@ -210,6 +210,10 @@ func (s *solver) derivative(field int, orders []int) *problem.Residual {
 func (j *joint) findModes(thrifty bool) {
 	rule := j.rules[0]
 	if dim := rule.Points.Cols; dim < 2 || dim > mostGridAxes {
+		j.modes = linalg.New(rule.Points.Rows, rule.Points.Rows)
+		for i := range j.modes.Rows {
+			j.modes.Set(i, i, 1)
+		}
 		return
 	}
 	z, degrees := rule.Points.Clone(), make([]int, rule.Points.Cols)
@@ -243,10 +247,5 @@ func (j *joint) findModes(thrifty bool) {
 	j.modes = basis.Q()
 }
 
-// size returns the number of rows that each residual has.
-func (j *joint) size() int {
-	if j.modes.Cols > 0 {
-		return j.modes.Cols
-	}
-	return j.rules[0].Points.Rows
-}
+// size returns the number of rows that each side has.
+func (j *joint) size() int { return j.modes.Cols * len(j.rows) }

@@ -32,7 +32,7 @@ func (s *slab) linearise() (*linearisation, error) {
 			t := m.tangent(r.r, s.scalars)
 			faults[i] = cmp.Or(faults[i], t.fault())
 			s.weighRow(at, r, t)
-			r.partials[0] = t.partials.Clone()
+			r.digest, r.partials[0] = r.digestOwn(at.thinning), t.partials.Clone()
 			r.setMisses(t.value)
 		})
 		l.integrals[i] = s.integralRows(e, sizes.Col(i))
@@ -57,14 +57,16 @@ func (r *row) frozen(m *sampler, side int) tangent {
 	return tangent{sampler: m, r: r.r, partials: r.partials[side]}
 }
 
-// pull adds Jᵀ·load, for the weighted rows of the last linearisation. It overwrites the load.
-func (r *row) pull(m *sampler, side int, coefficients, scalars, load []float64) {
-	r.amplify(linalg.View(m.N, 1, load))
-	kernel.Mul(load, load, r.weights)
-	r.frozen(m, side).pull(coefficients, scalars, load)
+// setMisses takes the residual's values, which it overwrites.
+func (r *row) setMisses(values []float64) {
+	if r.target != nil {
+		kernel.Sub(values, values, r.target)
+	}
+	kernel.Mul(values, values, r.weights)
+	r.misses = append(r.misses[:0], values...)
+	r.amplify(linalg.View(len(values), 1, values))
+	r.squares = kernel.Dot(values, values)
 }
-
-func (r *row) setMisses(values []float64) { r.misses = append(r.misses[:0], r.weighted(values)...) }
 
 // weighted turns the residual's values into the row's weighted misses, and returns them.
 func (r *row) weighted(values []float64) []float64 {
@@ -134,7 +136,7 @@ func (s *slab) lineariseJoint(j *joint) {
 			}
 			x.share = j.share * max(j.sides[0].strengths.reach(r.r), j.sides[1].strengths.reach(r.r))
 			r.weighing = s.weigh(weaker, x)
-			r.partials = [2]linalg.Matrix{tangents[0].partials.Clone(), tangents[1].partials.Clone()}
+			r.digest, r.partials = r.digestJoint(j.modes), [2]linalg.Matrix{tangents[0].partials.Clone(), tangents[1].partials.Clone()}
 			kernel.Sub(tangents[0].value, tangents[0].value, tangents[1].value)
 			r.setMisses(tangents[0].value)
 		}

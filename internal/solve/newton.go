@@ -40,17 +40,17 @@ func (s *slab) sumMisses() misfit {
 	for i, e := range s.elements {
 		for _, at := range e.sites {
 			for _, r := range at.rows {
-				if squares := kernel.Dot(r.misses, r.misses); r.role == observation {
-					m.data[r.index] += squares
+				if r.role == observation {
+					m.data[r.index] += r.squares
 				} else {
-					m.elements[i] += squares
+					m.elements[i] += r.squares
 				}
 			}
 		}
 	}
 	for _, j := range s.joints {
 		for _, r := range j.rows {
-			squares := kernel.Dot(r.misses, r.misses) / 4 // each side's row misses by half
+			squares := r.squares / 4 // each side's row misses by half
 			m.elements[j.numbers[0]] += squares
 			m.elements[j.numbers[1]] += squares
 		}

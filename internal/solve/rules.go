@@ -39,6 +39,14 @@ func (d density) counts(scale float64, extra int) []int {
 	return counts
 }
 
+// gridCounts returns the counts of a whole box's grid, with so many free axes.
+func (d density) gridCounts(axes int) []int {
+	if axes >= 3 {
+		return d.counts(1.1, 2)
+	}
+	return d.counts(1, 2+3/len(d.degrees))
+}
+
 // cover returns a rule for a material's part of a box, which may be a slice of the element's.
 func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 	free := freeAxes(box)
@@ -56,12 +64,12 @@ func (s *solver) cover(e *element, box geom.Box, d density) geom.Rule {
 		}
 		return geom.Tensor(box, counts)
 	case !e.cut && len(free) >= 3:
-		counts := d.counts(1.1, 2)
-		return bodyCentred(geom.Tensor(box, counts), counts, free)
+		counts := d.gridCounts(len(free))
+		return pickKeepingMeasure(geom.Tensor(box, counts), bodyCentred(counts, free))
 	case !e.cut && len(d.degrees) == 1 && len(free) == 1:
 		return lineRule(box, d.counts(1, 5)[0])
 	case !e.cut:
-		return geom.Tensor(box, d.counts(1, 3))
+		return geom.Tensor(box, d.gridCounts(len(free)))
 	}
 	// A slice that lies in a flat surface belongs to the element's side of it.
 	inner := box.Clone()
@@ -122,20 +130,22 @@ func pickKeepingMeasure(rule geom.Rule, kept []int) geom.Rule {
 
 func ulp(v float64) float64 { return math.Abs(v) * 0x1p-52 }
 
-// bodyCentred keeps the points of a grid whose indices are all even or all odd.
+// bodyCentred returns the points of a grid whose indices are all even or all odd.
 // They still determine a polynomial whose total degree is below the counts.
-func bodyCentred(grid geom.Rule, counts, free []int) geom.Rule {
-	var kept []int
-	for i := range grid.Weights {
-		odd, rest := 0, i
-		for _, j := range free {
-			odd, rest = odd+rest%counts[j]%2, rest/counts[j]
+func bodyCentred(counts, free []int) []int {
+	lattices, stride := [2][]int{{0}, {0}}, 1
+	for _, j := range free {
+		for odd, before := range lattices {
+			lattices[odd] = make([]int, 0, len(before)*(counts[j]+1)/2)
+			for k := odd; k < counts[j]; k += 2 {
+				for _, point := range before {
+					lattices[odd] = append(lattices[odd], point+k*stride)
+				}
+			}
 		}
-		if odd == 0 || odd == len(free) {
-			kept = append(kept, i)
-		}
+		stride *= counts[j]
 	}
-	return pickKeepingMeasure(grid, kept)
+	return append(lattices[0], lattices[1]...)
 }
 
 // lineRule returns Gauss's rule on an interval. That takes n² steps to find, so a long one is made of shorter ones.
@@ -147,7 +157,9 @@ func lineRule(box geom.Box, n int) geom.Rule {
 	nodes, weights := geom.Gauss(piece)
 	pieces := (n + piece - 1) / piece
 	// They shorten towards the ends, as the gaps between Gauss's points do.
-	edge := func(k int) float64 { return box.Low[0] + box.Width(0)*(1-math.Cos(math.Pi*float64(k)/float64(pieces)))/2 }
+	edge := func(k int) float64 {
+		return box.Low[0] + box.Width(0)*(1-math.Cos(math.Pi*float64(k)/float64(pieces)))/2
+	}
 	rule := geom.Rule{Points: linalg.New(pieces*piece, 1), Weights: make([]float64, pieces*piece)}
 	for k := range pieces {
 		low, half := edge(k), (edge(k+1)-edge(k))/2

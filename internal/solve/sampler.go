@@ -60,43 +60,76 @@ func (m *sampler) table(axis, order int) linalg.Matrix {
 	return *table
 }
 
-// eachLine visits the runs of terms along the first axis that survive a
-// derivative, each with factor times what the other axes contribute to it.
-func (m *sampler) eachLine(orders []int, factor []float64, visit func(line []int, rest []float64)) {
-	room := m.New()
-lines:
+// survives says whether a derivative leaves anything of a line: a run of terms along the first axis.
+func (m *sampler) survives(line, orders []int) bool {
+	for j, power := range m.terms[line[len(line)-1]] {
+		if power < orders[j] {
+			return false
+		}
+	}
+	return true
+}
+
+// across returns factor times what the other axes contribute to a derivative of a
+// line. It may use room. A factor or a result that is nil stands for ones.
+func (m *sampler) across(line, orders []int, factor, room []float64) []float64 {
+	for j, power := range m.terms[line[0]] {
+		switch {
+		case power == 0:
+		case factor == nil:
+			factor = m.table(j, orders[j]).Col(power)
+		default:
+			kernel.Mul(room, factor, m.table(j, orders[j]).Col(power))
+			factor = room
+		}
+	}
+	return factor
+}
+
+// eachPanel visits the lines that survive a derivative, a few at a time, with the most terms that any of those has.
+func (m *sampler) eachPanel(orders []int, visit func(lines [][]int, terms int)) {
+	var room [kernel.PanelCols][]int
+	lines, terms := room[:0], 0
 	for _, line := range m.lines[0] {
-		term, rest := m.terms[line[0]], factor
-		for j := 1; j < len(term); j++ {
-			if term[j] < orders[j] {
-				continue lines
-			}
+		if !m.survives(line, orders) {
+			continue
 		}
-		for j := 1; j < len(term); j++ {
-			if term[j] > 0 {
-				kernel.Mul(room, rest, m.table(j, orders[j]).Col(term[j]))
-				rest = room
-			}
+		if lines, terms = append(lines, line), max(terms, len(line)); len(lines) == len(room) {
+			visit(lines, terms)
+			lines, terms = lines[:0], 0
 		}
-		if len(line) > orders[0] {
-			visit(line, rest)
-		}
+	}
+	if len(lines) > 0 {
+		visit(lines, terms)
 	}
 }
 
 // slots returns a residual's slots, for the polynomials c.
 func (m *sampler) slots(r *problem.Residual, c []float64) linalg.Matrix {
-	values, ones, sum, picked := m.NewMatrix(len(r.Slots)), m.New(), m.New(), m.Floats(m.degrees[0]+1)
+	values, sums := m.NewMatrix(len(r.Slots)), m.NewMatrix(kernel.PanelCols)
+	picked, room := m.Floats(kernel.PanelCols*(m.degrees[0]+1)), m.New()
 	values.Zero()
-	m.Constant(ones, 1)
 	for k, slot := range r.Slots {
 		first := m.table(0, slot.Orders[0])
-		m.eachLine(slot.Orders, ones, func(line []int, rest []float64) {
-			for power, t := range line {
-				picked[power] = c[t*m.fields+slot.Field]
+		m.eachPanel(slot.Orders, func(lines [][]int, terms int) {
+			clear(picked)
+			for l, line := range lines {
+				for power, t := range line {
+					picked[l*terms+power] = c[t*m.fields+slot.Field]
+				}
 			}
-			linalg.Gemv(linalg.Plain, 1, first.Columns(0, len(line)), picked[:len(line)], 0, sum)
-			kernel.MulAdd(values.Col(k), rest, sum)
+			panel := kernel.Panel{
+				Rows: m.N, Cols: len(lines), Depth: terms, Alpha: 1, A: first.Data, AStride: first.Stride, AStrip: kernel.StripRows(),
+				B: picked, BStride: terms, BStep: 1, C: sums.Data, CStride: sums.Stride,
+			}
+			panel.Multiply()
+			for l, line := range lines {
+				if rest := m.across(line, slot.Orders, nil, room); rest != nil {
+					kernel.MulAdd(values.Col(k), sums.Col(l), rest)
+				} else {
+					kernel.Axpy(values.Col(k), 1, sums.Col(l))
+				}
+			}
 		})
 	}
 	return values
@@ -130,15 +163,18 @@ func (m *sampler) tangent(r *problem.Residual, scalars []float64) tangent {
 // addJacobian adds the derivatives of the residual, times weights, to the
 // columns for the element's coefficients and to those for the scalars.
 func (t tangent) addJacobian(coefficients, scalars linalg.Matrix, weights []float64) {
-	factor := t.New()
+	factor, room := t.New(), t.New()
 	for k, slot := range t.r.Slots {
 		kernel.Mul(factor, t.partials.Col(k), weights)
 		first := t.table(0, slot.Orders[0])
-		t.eachLine(slot.Orders, factor, func(line []int, rest []float64) {
-			for power := slot.Orders[0]; power < len(line); power++ {
-				kernel.MulAdd(coefficients.Col(line[power]*t.fields+slot.Field), rest, first.Col(power))
+		for _, line := range t.lines[0] {
+			if t.survives(line, slot.Orders) {
+				rest := t.across(line, slot.Orders, factor, room)
+				for power := slot.Orders[0]; power < len(line); power++ {
+					kernel.MulAdd(coefficients.Col(line[power]*t.fields+slot.Field), rest, first.Col(power))
+				}
 			}
-		})
+		}
 	}
 	for k, scalar := range t.r.Scalars {
 		kernel.MulAdd(scalars.Col(scalar), t.partials.Col(len(t.r.Slots)+k), weights)
@@ -147,13 +183,23 @@ func (t tangent) addJacobian(coefficients, scalars linalg.Matrix, weights []floa
 
 // pull adds Jᵀ·weights to the entries for the element's coefficients and to those for the scalars.
 func (t tangent) pull(coefficients, scalars, weights []float64) {
-	factor := t.New()
+	factor, rests, sums := t.New(), t.NewMatrix(kernel.PanelCols), t.Floats(kernel.PanelCols*(t.degrees[0]+1))
 	for k, slot := range t.r.Slots {
 		kernel.Mul(factor, t.partials.Col(k), weights)
 		first := t.table(0, slot.Orders[0])
-		t.eachLine(slot.Orders, factor, func(line []int, rest []float64) {
-			for power, term := range line {
-				coefficients[term*t.fields+slot.Field] += kernel.Dot(rest, first.Col(power))
+		t.eachPanel(slot.Orders, func(lines [][]int, terms int) {
+			for l, line := range lines {
+				copy(rests.Col(l), t.across(line, slot.Orders, factor, rests.Col(l)))
+			}
+			panel := kernel.Panel{
+				Rows: terms, Cols: len(lines), Depth: t.N, Alpha: 1, A: first.Data, AStride: first.Stride,
+				B: rests.Data, BStride: rests.Stride, C: sums, CStride: terms,
+			}
+			panel.Dots()
+			for l, line := range lines {
+				for power, term := range line {
+					coefficients[term*t.fields+slot.Field] += sums[l*terms+power]
+				}
 			}
 		})
 	}

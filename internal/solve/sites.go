@@ -14,8 +14,9 @@ import (
 type site struct {
 	rule geom.Rule
 	// share is the rule's measure, as a share of the slab's.
-	share float64
-	rows  []*row
+	share    float64
+	rows     []*row
+	thinning thinning
 }
 
 // A row is one residual at each point of a site.
@@ -28,10 +29,13 @@ type row struct {
 	// the error that an earlier slab left in it.
 	target, carried []float64
 	weighing
+	digest digest
 	// partials are those of the last linearisation: on each side, for a joint.
 	partials [2]linalg.Matrix
-	// misses holds the weighted residuals, or jumps, where they were last evaluated.
-	misses []float64
+	// misses holds the residuals, or jumps, where they were last evaluated, times the
+	// weights. squares is their squared norm once they are amplified too.
+	misses  []float64
+	squares float64
 }
 
 type role int
@@ -45,7 +49,9 @@ const (
 	smoothing
 )
 
-func (s *slab) newSite(rule geom.Rule, rows ...*row) *site { return &site{rule, s.share(rule), rows} }
+func (s *slab) newSite(rule geom.Rule, rows ...*row) *site {
+	return &site{rule, s.share(rule), rows, allPoints(rule)}
+}
 
 // interior returns the rule over the whole element.
 func (e *element) interior() geom.Rule { return e.sites[0].rule }
@@ -67,6 +73,7 @@ func (s *slab) placeRows(e *element, d density) {
 	if len(inside.rule.Weights) == 0 {
 		return
 	}
+	inside.thinning = s.thinInterior(e, inside.rule, d)
 	boundaries := map[string][]geom.Rule{}
 	for k, c := range s.Conditions {
 		for _, rule := range s.at(e, c.Place, d, boundaries) {
@@ -153,7 +160,7 @@ func (s *slab) placeObservations() {
 				rule := geom.Rule{Points: linalg.PickRows(data.Points, points), Weights: slices.Repeat([]float64{1 / float64(len(data.Values))}, len(points))}
 				values := cloud.Choose(data.Values, points)
 				observed := &row{r: s.Outputs[data.Output].Value, role: observation, index: k, target: values}
-				s.elements[owner].sites = append(s.elements[owner].sites, &site{rule: rule, rows: []*row{observed}})
+				s.elements[owner].sites = append(s.elements[owner].sites, &site{rule: rule, rows: []*row{observed}, thinning: allPoints(rule)})
 			}
 		}
 	}

@@ -25,6 +25,9 @@ type link struct {
 	rows        int
 }
 
+// share returns the part of a jump that this side of the joint is to remove.
+func (l link) share() float64 { return float64(l.side) - 0.5 }
+
 // A band is some rows, with columns for an element's coefficients and for the free scalars.
 type band struct {
 	coefficients, scalars linalg.Matrix
@@ -84,9 +87,7 @@ func (sys *system) strip(i int) *linalg.Strip {
 func (e *element) countOwnRows() (count int) {
 	for _, at := range e.sites {
 		for _, r := range at.rows {
-			if isOwn(r) {
-				count += len(at.rule.Weights)
-			}
+			count += r.digest.size()
 		}
 	}
 	return count
@@ -99,11 +100,8 @@ func (s *slab) reduceOwnRows(e *element, top, rest band) {
 	clear(a.Data)
 	count := 0
 	s.eachRow(e, isOwn, func(_ *site, r *row, m *sampler) {
-		own := s.split(rowsOf(a, count, m.N))
-		r.frozen(m, 0).addJacobian(own.coefficients, own.scalars, r.weights)
-		r.amplify(a.Slice(count, count+m.N, 0, a.Cols-1))
-		kernel.Affine(own.right, r.misses, -1, 0)
-		count += m.N
+		r.fill(s.split(rowsOf(a, count, r.digest.size())), m, 0, -1)
+		count += r.digest.size()
 	})
 	n := len(e.c)
 	coupling := linalg.New(n+s.free, s.free+1)
@@ -135,31 +133,15 @@ func (s *slab) setRidges(e *element, diagonal linalg.Matrix, right []float64) {
 	}
 }
 
-// fillJoint writes one side's rows of a joint. Their right side is half the jump.
+// fillJoint writes one side's rows of a joint.
 func (s *slab) fillJoint(l link, rows band, helpers linalg.Matrix) {
-	j, half := l.joint, float64(l.side)-0.5
+	j := l.joint
 	for d := range l.rows {
 		helpers.Set(d, d, -1)
 	}
 	s.sample(j.sides[l.side], j.rules[l.side], func(m *sampler) {
 		for k, r := range j.rows {
-			to, t := rows.rows(k*j.size(), j.size()), r.frozen(m, l.side)
-			if j.modes.Cols == 0 {
-				t.addJacobian(to.coefficients, to.scalars, r.weights)
-				r.amplify(to.coefficients)
-				r.amplify(to.scalars)
-				kernel.Affine(to.right, r.misses, half, 0)
-				continue
-			}
-			all, tests := m.NewMatrix(len(m.c)+s.free+1), m.NewMatrix(j.modes.Cols)
-			clear(all.Data)
-			atPoints := s.split(all)
-			t.addJacobian(atPoints.coefficients, atPoints.scalars, r.weights)
-			tests.CopyFrom(j.modes)
-			r.amplify(tests)
-			linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, tests, atPoints.coefficients, 0, to.coefficients)
-			linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, tests, atPoints.scalars, 0, to.scalars)
-			linalg.Gemv(linalg.Transposed, half, j.modes, r.misses, 0, to.right)
+			r.fill(rows.rows(k*j.modes.Cols, j.modes.Cols), m, l.side, l.share())
 		}
 	})
 }

@@ -39,9 +39,9 @@ func (s *slab) newSystem(rows *linearisation) *system {
 	sizes := append(slices.Clone(sys.kept), s.free)
 	for _, j := range s.joints {
 		for side, i := range j.numbers {
-			sys.links[i] = append(sys.links[i], link{j, side, len(sizes), j.size() * len(j.rows)})
+			sys.links[i] = append(sys.links[i], link{j, side, len(sizes), j.size()})
 		}
-		sizes = append(sizes, j.size()*len(j.rows))
+		sizes = append(sizes, j.size())
 	}
 	var parts []int
 	var strips []*linalg.Strip
@@ -111,7 +111,10 @@ func (sys *system) response(wanted func(*row) bool, load func(*site, *row) []flo
 	s, x := sys.slab, sys.Vector()
 	for i, e := range s.elements {
 		s.eachRow(e, wanted, func(at *site, r *row, m *sampler) {
-			r.pull(m, 0, sys.Block(x, i), sys.Block(x, sys.scalarBlock()), load(at, r))
+			weights := load(at, r)
+			r.amplify(linalg.View(m.N, 1, weights))
+			kernel.Mul(weights, weights, r.weights)
+			r.frozen(m, 0).pull(sys.Block(x, i), sys.Block(x, sys.scalarBlock()), weights)
 		})
 	}
 	sys.SolveNormal(x)
@@ -124,22 +127,11 @@ func (sys *system) chord() step {
 	s, x := sys.slab, sys.Vector()
 	s.pool().For(len(s.elements), func(i int) {
 		e, gradient := s.elements[i], sys.Block(x, i)
-		s.eachRow(e, isOwn, func(_ *site, r *row, m *sampler) {
-			load := m.New()
-			kernel.Affine(load, r.misses, -1, 0)
-			r.pull(m, 0, gradient, nil, load)
-		})
+		s.eachRow(e, isOwn, func(_ *site, r *row, m *sampler) { r.addGradient(gradient, m, 0, -1) })
 		for _, l := range sys.links[i] {
 			s.sample(e, l.joint.rules[l.side], func(m *sampler) {
 				for _, r := range l.joint.rows {
-					load := m.New()
-					kernel.Affine(load, r.misses, float64(l.side)-0.5, 0)
-					if modes := l.joint.modes; modes.Cols > 0 {
-						parts := m.Floats(modes.Cols)
-						linalg.Gemv(linalg.Transposed, 1, modes, load, 0, parts)
-						linalg.Gemv(linalg.Plain, 1, modes, parts, 0, load)
-					}
-					r.pull(m, l.side, gradient, nil, load)
+					r.addGradient(gradient, m, l.side, l.share())
 				}
 			})
 		}
