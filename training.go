@@ -5,6 +5,7 @@ import (
 
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
+	"github.com/pounet/pounet/internal/team"
 	"github.com/pounet/pounet/internal/train"
 )
 
@@ -32,6 +33,20 @@ func (o Options) begin(ctx context.Context, watch *stopwatch) training {
 func (t training) release() {
 	t.endTimer()
 	t.cancel(nil)
+}
+
+// shareStop takes on the cause of another process's stop, if that cut the work
+// short: a signal or the time limit may have reached only some of a team.
+func (t *training) shareStop(members team.Team, hurried bool) {
+	type stop struct{ Stopped, Interrupted bool }
+	for _, other := range team.Share(members, stop{t.Context.Err() != nil, t.caller.Err() != nil}) {
+		if hurried && other.Stopped {
+			t.cancel(nil)
+		}
+		if hurried && other.Interrupted {
+			t.caller = t.failable // which is now cancelled
+		}
+	}
 }
 
 // finish completes the description of a trained function. Hurried says that the
