@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,14 @@ func inTeam(cmd *cobra.Command, work func(t team.Team, threads int) error) error
 	if world == nil {
 		return work(team.Alone{}, 0)
 	}
-	defer world.Close()
+	defer func() {
+		// The other ranks know nothing of a panic, and would wait for this one.
+		if cause := recover(); cause != nil {
+			printError(os.Stderr, fmt.Sprintf("rank %d: panic: %v\n\n%s", world.Rank(), cause, debug.Stack()))
+			world.Abort(systemFailed)
+		}
+		world.Close()
+	}()
 	if world.Rank() > 0 {
 		cmd.SetErr(io.Discard)
 	}
@@ -37,6 +45,14 @@ func inTeam(cmd *cobra.Command, work func(t team.Team, threads int) error) error
 		err = work(world, world.Threads())
 	}
 	return conclude(world, err, cmd.ErrOrStderr())
+}
+
+// refuseOnce reports an error in the command line, which all ranks have met, from one of them.
+func refuseOnce(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return inTeam(cmd, func(team.Team, int) error { return err })
 }
 
 func sameArguments(t team.Team) error {

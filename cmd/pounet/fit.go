@@ -43,11 +43,14 @@ Ctrl-C saves the best model so far, marked as unfinished.`,
   pounet fit engine.csv --inputs 1-3 --target "Thrust,Fuel Flow" --tol 1e-3 -o engine.pou
   mpirun -n 4 pounet fit shards/*.parquet --memory 2GB -o large.pou
   pounet fit wave.csv --partition resnet --parts 8 --degree 1 --epochs 2000 -o wave.pou`,
-		Args: func(cmd *cobra.Command, args []string) error { return wantArgs("DATA")(cmd, args[:min(1, len(args))]) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			return refuseOnce(cmd, wantArgs("DATA")(cmd, args[:min(1, len(args))]))
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return inTeam(cmd, func(t team.Team, threads int) error { return f.run(cmd, paths, t, threads) })
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refuseOnce(cmd, usageError(cmd, err)) })
 	f.addOutputFlag(cmd)
 	flags := cmd.Flags()
 	addColumnFlag(cmd, &f.columns.Targets, "target", "the `COLS` to fit")
