@@ -144,7 +144,7 @@ class Bench:
     def time_peer[T](self, work: Callable[[], T], budget: float = BUDGET_SECONDS) -> tuple[float, T]:
         """Time a peer with all of OpenBLAS's threads and with one, as they can slow small work."""
         seconds, result = self.fastest(work, budget / 2)
-        if seconds < 1 and not self.cpu:
+        if not self.cpu:
             with threadpool_limits(1):
                 seconds = min(seconds, self.fastest(work, budget / 2)[0])
         return seconds, result

@@ -29,7 +29,7 @@ from results import Record
 BENCHMARKS = [
     *("fit", "fit_real", "lsgd"),
     *("solve_line", "solve_time", "solve_spectral", "solve_pinn", "solve_space", "solve_published"),
-    *("interfaces", "predict", "export", "kernels"),
+    *("interfaces", "predict", "export", "reading", "kernels"),
 ]
 PEERS = "numpy", "scipy", "scikit-learn", "scikit-fem", "smt", "jax", "pandas"
 
@@ -80,8 +80,8 @@ def run_benchmark(bench: Bench, name: str, run: str | None) -> bool:
     """Use a process of its own, so that no benchmark's threads or crash reach another."""
     benchmark, _, case = name.partition("/")
     if run:  # If the process dies early, the old rows must not pass for new ones.
-        old = [r for r in results.load() if r.benchmark == benchmark and case in ("", r.case)]
-        results.update(*(replace(r, run=run, rows=[], failure="did not start") for r in old))
+        old = [r.case for r in results.load() if r.benchmark == benchmark and case in ("", r.case)]
+        results.update(*(Record(benchmark, c, run, [], "did not start") for c in old or [""] * (not case)))
     arguments = bench, benchmark, [case] if case else [], run
     process = multiprocessing.get_context("spawn").Process(target=run_cases, args=arguments)
     process.start()

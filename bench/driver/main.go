@@ -32,6 +32,7 @@ var jobs = map[string]func(argument string) (reply, error){
 	"fit":      fit,
 	"solve":    solve,
 	"evaluate": evaluate,
+	"read":     read,
 	"epoch":    epoch,
 	"kernel":   kernels,
 }
