@@ -193,18 +193,16 @@ func (r *reader) divergence(s *expr.Syntax, components []expr.Node) value {
 }
 
 func (r *reader) integral(s *expr.Syntax) value {
-	for _, axis := range r.axes {
-		if axis.Role != Space {
-			r.token(s).fail("integral gives one number over space, so it cannot be used with a coordinate of time or a sweep, such as %s", axis.Name)
-		}
-	}
-	r.needSpace(s)
 	in := &statement{site: r.whole(s), node: r.expand(r.scalar(s.Args[0]))}
 	if len(s.Args) == 2 {
 		if s.Args[1].Kind != expr.Place {
 			r.whole(s.Args[1]).fail("the second argument of integral is a place, as in integral(u_n, on boundary)")
 		}
 		in.place = r.place(s.Args[1])
+	}
+	if overTime := len(r.axes) == 1 && r.axes[0].Role == Time; !overTime {
+		r.needSpace(s)
+		r.needInstant(s, in.place)
 	}
 	n := r.withNormals(in.node, in.place, in.site)
 	if r.radius >= 0 { // 2πr or 4πr²
@@ -215,4 +213,17 @@ func (r *reader) integral(s *expr.Syntax) value {
 	v := r.g.Variable(integralClass)
 	r.integrals[v] = in
 	return number(v)
+}
+
+// needInstant refuses an integral over space that would vary with time or a sweep. The place may be nil.
+func (r *reader) needInstant(s *expr.Syntax, place *Place) {
+	var fixed map[int]float64
+	if place != nil {
+		fixed = place.At
+	}
+	for j, axis := range r.axes {
+		if _, isFixed := fixed[j]; axis.Role != Space && !isFixed {
+			r.token(s).fail("integral gives one number over space, so its place must fix each coordinate of time or a sweep, as in integral(u, at %s = %v)", axis.Name, axis.High)
+		}
+	}
 }

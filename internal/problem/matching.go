@@ -16,7 +16,21 @@ import (
 // term in time does on an interface in space.
 func (p *Problem) Matching() []*Residual { return p.fluxes }
 
-// match lists those expressions. Integrating Σ c·diff(F, xⱼ) across the interface
+// Outflows returns the flux of each equation across an interface between
+// materials, if no coefficient jumps. The derivatives are continuous then, but
+// round a small closed interface their jumps can cancel and still hide a net source.
+func (p *Problem) Outflows() []*Residual { return p.outflows }
+
+func (c *compiler) outflows() (fluxes []statement) {
+	for _, equation := range c.equations {
+		if n := c.expand(c.flux(equation.node)); len(c.materials) > 1 && c.g.Uses(n, slotClass) {
+			fluxes = append(fluxes, statement{site: equation.site, node: n})
+		}
+	}
+	return fluxes
+}
+
+// match lists what [Problem.Matching] returns. Integrating Σ c·diff(F, xⱼ) across the interface
 // shows that the flux Σ c·nⱼ·F is continuous. The flux has no delta function
 // either, so its own flux is continuous too, and so on down to the fields.
 func (c *compiler) match() (continuous []statement) {

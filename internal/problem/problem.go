@@ -48,7 +48,7 @@ type Problem struct {
 	Notes []string
 
 	*system
-	fluxes []*Residual
+	fluxes, outflows []*Residual
 }
 
 // A Coordinate is one axis of the domain.

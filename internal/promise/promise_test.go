@@ -26,6 +26,8 @@ var kinds = []func(*draw){
 	rectangle, anisotropic, drum, hotSpot, nearPole, disc, hole, thinRing, notch, sliver, coating, plate, elastic, flow,
 	axisymmetric, family, solid,
 	heat, spreading, flash, unstable, advection, waves, front, dispersion, coolingPlate, diffusivity,
+	shiver, metastable, fold, separatrix, blowUp, orbit, constrained, transient, difference, degenerate, barrier,
+	heater, seam, channel, wind, floating, backwards, surge, store, rates, source,
 }
 
 const (

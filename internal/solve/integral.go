@@ -177,3 +177,14 @@ func (s *slab) integralError(d step) (worst float64) {
 	}
 	return worst
 }
+
+func constrains(integral problem.Integral) bool { return integral.Constrains }
+
+// integrate sets the integrals over all slabs, and returns the largest relative error of any.
+func (m *march) integrate() float64 {
+	all, carried := &slab{solver: m.last.solver, box: m.last.domain, elements: m.elements}, step{}
+	for _, e := range m.elements {
+		carried.elements = append(carried.elements, e.carried)
+	}
+	return max(all.integrate(), all.integralError(carried))
+}

@@ -158,6 +158,9 @@ func (s *solver) matching(a, b *element, surface geom.Rule) []*problem.Residual 
 	if a.material != b.material && s.fluxes != nil && inSpace {
 		return s.fluxes
 	}
+	if axes := crossed(surface); len(axes) > 1 && !slices.ContainsFunc(axes, func(j int) bool { return s.Coordinates[j].Role != problem.Space }) {
+		return append(s.continuity(surface), s.Outflows()...)
+	}
 	return s.continuity(surface)
 }
 

@@ -16,7 +16,7 @@ func findClock(p *problem.Problem) int {
 	if len(p.Coordinates) == 1 {
 		clock = 0
 	}
-	if clock < 0 || p.Coordinates[clock].Periodic || len(p.Data)+len(p.Parameters)+len(p.Integrals) > 0 {
+	if clock < 0 || p.Coordinates[clock].Periodic || len(p.Data)+len(p.Parameters) > 0 || slices.ContainsFunc(p.Integrals, constrains) {
 		return -1
 	}
 	for _, place := range p.Places {

@@ -99,7 +99,7 @@ func (s *solver) at(e *element, place *problem.Place, d density, boundaries map[
 			continue
 		}
 		// An integral takes an inner slice from one side only.
-		if v < box.Low[j] || v > box.High[j] || d.exact && v == box.Low[j] && v > coordinate.Low && s.Materials[0] == nil {
+		if v < box.Low[j] || v > box.High[j] || d.exact && v == box.Low[j] && v > coordinate.Low && (s.Materials[0] == nil || coordinate.Role != problem.Space) {
 			return nil
 		}
 		if coordinate.Role == problem.Space && normal < 0 {

@@ -153,7 +153,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		expected := slices.Clone(s.expected)
 		clear(s.expected)
 		clear(m.survey.values) // the last slab is among the earlier ones now
-		result, err := m.last.result(m.elements, m.outcome, errs, 0)
+		result, err := m.last.result(m.elements, m.outcome, errs, m.integrate())
 		if err != nil {
 			return Result{}, err
 		}

@@ -34,7 +34,7 @@ func (s *solver) firstSlab() (*slab, error) {
 			first.level(field)
 		}
 	}
-	if len(s.Parameters) > 0 || slices.ContainsFunc(s.Integrals, func(i problem.Integral) bool { return i.Constrains }) {
+	if len(s.Parameters) > 0 || slices.ContainsFunc(s.Integrals, constrains) {
 		first.free = len(s.scalars)
 		first.updateIntegrals()
 	}
