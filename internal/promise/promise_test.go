@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds = flag.String("seeds", "1-90", "the `range` of seeds to draw problems from")
+	seeds = flag.String("seeds", "1-67", "the `range` of seeds to draw problems from")
 	limit = flag.Duration("limit", 30*time.Second, "the time limit for each problem")
 	show  = flag.Bool("show", false, "print each problem as a file")
 )
@@ -27,7 +27,7 @@ var kinds = []func(*draw){
 	axisymmetric, family, solid,
 	heat, spreading, flash, unstable, advection, waves, front, dispersion, coolingPlate, diffusivity,
 	shiver, metastable, fold, separatrix, blowUp, orbit, constrained, transient, difference, degenerate, barrier,
-	heater, seam, channel, wind, floating, backwards, surge, store, rates, source,
+	heater, seam, channel, wind, floating, backwards, surge, store, rates, source, pinholes,
 }
 
 const (

@@ -126,6 +126,26 @@ func heater(d *draw) {
 	d.fix(u, "on boundary")
 }
 
+// pinholes has two tiny holes, far apart, of which the solution shows little until they are resolved.
+func pinholes(d *draw) {
+	d.loosen(1e-4)
+	x, y, radius := d.space("x", -1, 1), d.space("y", -1, 1), d.decades(1e-5, 1e-2)
+	truth, distances := product(x.term, y.term), []term{}
+	for k, name := range []string{"a", "b"} {
+		centre := []float64{float64(2*k-1) * d.between(0.2, 0.8), d.between(-0.8, 0.8)}
+		d.mark(d.axes, centre...)
+		distances = append(distances, d.ball(name, radius, centre...))
+		truth = sum(truth, product(d.sign()*d.decades(10*d.tolerance, 0.1), log(distances[k])))
+	}
+	d.Shape, d.contains = "box - a - b", func(p []float64) bool { return min(distances[0].at(p), distances[1].at(p)) > radius }
+	u := d.unknown("u", truth)
+	d.law(d.laplacian(u.term, x, y))
+	d.fix(u, "on box")
+	for k, name := range []string{"a", "b"} {
+		d.wall(u, product(-1, slopeAlong(distances[k], u.term, x, y)), "on "+name, true)
+	}
+}
+
 // seam is a thin step along a slanted line or a circle.
 func seam(d *draw) {
 	d.loosen(1e-3)

@@ -17,6 +17,8 @@ type inspection struct {
 	// cannot see it, as both of its solves share them. It matters where a problem
 	// magnifies a small net source, as a nearly insulated body does.
 	drift float64
+	// step is its likely form.
+	step step
 }
 
 func (s *slab) audit(now outcome, goal float64) (inspection, error) {
@@ -46,9 +48,11 @@ func (s *slab) audit(now outcome, goal float64) (inspection, error) {
 	sys.SolveNormal(gradient)
 	drift := margin * s.relativeChange(sys.step(gradient), now)
 	if drift > goal {
-		drift /= s.overshoot(sys, gradient, dense)
+		share := 1 / s.overshoot(sys, gradient, dense)
+		kernel.Affine(gradient, gradient, share, 0)
+		drift *= share
 	}
-	return inspection{hidden, drift}, nil
+	return inspection{hidden, drift, sys.step(gradient)}, nil
 }
 
 // denser returns copies of the elements with more points.

@@ -11,27 +11,19 @@ import (
 // confirm checks a solution that seems good enough: that no other fits as well,
 // and that nothing hides between the points.
 func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done bool, err error) {
+	defer func(latest []float64) { s.scales = latest }(s.scales)
+	s.scales = now.scales // further rows must weigh as those of the system do
 	fine := math.Inf(1)
 	if len(s.Data) == 0 {
 		fine = s.weakest(now.system)
 	}
 	if s.mustBeUnique() {
-		switch suspect := fine < min(0.1, 0.35*s.weakest(now.coarse)); {
-		case fine < singular:
-			return undetermined, true, nil
-		case suspect && w.suspicions >= 4 && s.clock >= 0 && s.box.Width(s.clock) > s.domain.Width(s.clock)/3:
-			return tooLong, true, nil // a mode that grows looks alike, until it is resolved
-		case suspect && w.suspicions >= 4:
-			return undetermined, true, nil
-		case suspect && s.enrich():
-			w.suspicions++
-			w.forget()
-			return 0, false, nil
+		if v, done, sure := s.checkUnique(w, now, fine); !sure {
+			return v, done, nil
 		}
-		w.unique = true
 	}
 	// Round-off is a residual too, and the weakest change of the solution magnifies it most.
-	roundOff := 0x1p-53 / fine * min(100, max(1, 1e-3/fine))
+	roundOff := 0x1p-53 / fine * min(20, max(1, 1e-3/fine))
 	if roundOff > goal && s.clock >= 0 && fine < 1e-4 {
 		return tooLong, true, nil
 	}
@@ -46,6 +38,9 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 		w.forget()
 		return exhausted, !s.uncover(found.hidden), nil
 	}
+	if now.removed < now.residual/10 && now.residual > 1e-7 { // the estimate knows nothing of what this residual does
+		found.drift = max(found.drift, now.residual/fine/margin)
+	}
 	if w.best.raise(found.drift); found.drift > max(reachable, now.grain()/min(1, fine)) {
 		s.assess(now.descent, func(float64) float64 { return min(1e3, 2*found.drift/reachable) })
 		changes := s.changes()
@@ -56,16 +51,44 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 		s.apply(changes, false)
 		return 0, false, nil
 	}
+	for i, shape := range now.shape.elements { // a march carries the drift on
+		kernel.Add(shape, shape, found.step.elements[i])
+	}
 	if roundOff > goal {
 		return exhausted, true, nil
 	}
 	return converged, true, nil
 }
 
+// checkUnique says whether it is sure that no other solution fits, given the weakest
+// change. If not, it has a verdict, or has refined the elements to find out.
+func (s *slab) checkUnique(w *watch, now outcome, fine float64) (v verdict, done, sure bool) {
+	// A change that gets weaker with each degree may cost nothing in the end, or be a
+	// weak mode that is not yet resolved. Telling them apart is worth a little work.
+	const cheap = 1e9
+	suspect, long := fine < min(0.1, 0.35*s.weakest(now.coarse)), w.suspicions >= 4
+	switch {
+	case fine < singular:
+		return undetermined, true, false
+	case suspect && long && s.clock >= 0 && s.box.Width(s.clock) > s.domain.Width(s.clock)/3:
+		return tooLong, true, false // the mode may be one that grows
+	case suspect && (!long || s.clock < 0 && s.work < cheap) && s.enrich():
+		w.suspicions++
+	case suspect && long:
+		return undetermined, true, false
+	case !s.holdWaves() && !s.isolateSpecks():
+		w.unique = true
+		return 0, false, true
+	}
+	w.best.raise(2 * w.goal)
+	w.forget()
+	return 0, false, false
+}
+
 // grain returns the relative error that the last few bits of the outputs' values make.
 func (e estimate) grain() (worst float64) {
 	for o, unit := range e.units {
-		worst = max(worst, 8*ulp(e.survey.values[o].rms())/unit)
+		worst = max(worst, 8*ulp(max(e.survey.values[o].rms(), e.survey.bulks[o]))/unit)
 	}
 	return worst
 }

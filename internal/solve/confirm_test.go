@@ -41,6 +41,23 @@ func TestProblemsThatHideTheirErrors(t *testing.T) {
 			true, 1e-8, func(x []float64) float64 { return math.Sin(x[0]) }},
 		{"a growing mode is no second solution", file("u", "u_t = 0.015*u_xx + 15*u + w_t - 0.015*w_xx - 15*w", "u = w at t = 0; u = w on boundary", unitStrip+"; [define]; w = 'sin(3*x + 2*t)'"),
 			false, 1e-2, func(x []float64) float64 { return math.Sin(3*x[0] + 2*x[1]) }},
+		{"a source in a tiny circle", file("u", "lap(u) = if(s < 1, 4e-3/r2, 0)", "u = x*y + 1e-3*log(s) on boundary", unitSquare+"; [define]; r2 = 1e-7; s = '((x - 0.6)^2 + (y - 0.3)^2)/r2'"),
+			false, 1e-4, func(x []float64) float64 {
+				return x[0]*x[1] + 1e-3*math.Log(math.Pow(math.Hypot(x[0]-0.6, x[1]-0.3), 2)/1e-7)
+			}},
+		{"two pinholes that leak", file("u", "lap(u) = 0", "u = w on box; u_n = w_x*normal(x) + w_y*normal(y) on holes", "shape = 'box - holes'; "+wideSquare+
+			"; [shapes]; holes = 'ball([-0.5, 0.3], 1e-4) + ball([0.6, -0.2], 1e-4)'; [define]; w = 'x*y + 0.02*log(((x + 0.5)^2 + (y - 0.3)^2)*((x - 0.6)^2 + (y + 0.2)^2))'"),
+			false, 1e-2, func(x []float64) float64 {
+				return x[0]*x[1] + 0.04*math.Log(math.Hypot(x[0]+0.5, x[1]-0.3)*math.Hypot(x[0]-0.6, x[1]+0.2))
+			}},
+		{"a resonance that is hardly excited", file("u", "u'' + k^2*u = k^2*x", "u = x + sin(k*x) on boundary", unitLine+"; [define]; k = '7*pi + 1e-6'"),
+			false, 1e-2, func(x []float64) float64 { return x[0] + math.Sin((7*math.Pi+1e-6)*x[0]) }},
+		{"and one in the plane", file("u", "lap(u) + (25*pi^2 + 1e-4)*(u - x) = 1e-4*sin(3*pi*x)*sin(4*pi*y)", "u = x on boundary", unitSquare),
+			false, 1e-2, func(x []float64) float64 { return x[0] + math.Sin(3*math.Pi*x[0])*math.Sin(4*math.Pi*x[1]) }},
+		{"a weak mode is no second solution", file("u", "u'' - 40*x*u' = w'' - 40*x*w'", "u = w on boundary", "[domain]; x = [-1, 1]; [define]; w = 'x*exp(20*x^2 - 20)'"),
+			false, 1e-2, func(x []float64) float64 { return x[0] * math.Exp(20*x[0]*x[0]-20) }},
+		{"a steep law far from zero", file("u", "-u'' + exp(u - 3e5) = sin(x) + exp(sin(x))", "", "periodic = ['x']; [domain]; x = [0, '2*pi']"),
+			false, 1e-6, func(x []float64) float64 { return 3e5 + math.Sin(x[0]) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			keepsPromise(t, compile(t, c.text, problem.Options{Hard: c.hard}), c.tolerance, c.truth)
@@ -53,4 +70,44 @@ func TestAnIntegralCountsAPeakBetweenAllPoints(t *testing.T) {
 	if got := mustSolve(t, p, Settings{Tolerance: 1e-8}).Numbers[0]; math.Abs(got-0.8) > 1e-8 {
 		t.Errorf("the integral is %.10g, not 0.8", got)
 	}
+}
+
+func TestIntegralsAtAnInstantAndOverTime(t *testing.T) {
+	const heat = "u = sin(pi*x) at t = 0; u = 0 on boundary"
+	for text, want := range map[string]float64{
+		file("u", "u_t = u_xx/pi^2", heat, unitStrip+"; [outputs]; q = 'integral(u, at t = 0.5)'"):                                                                                                              2 / math.Pi * math.Exp(-0.5),
+		file("u", "u_t = u_xx/pi^2", heat, unitStrip+"; [outputs]; q = 'integral(u_n, on boundary at t = 1)'"):                                                                                                  -2 * math.Pi * math.Exp(-1),
+		file("u", "u' = -u^2", "u = 1 at t = 0", "[domain]; t = [0, 9]; [outputs]; q = 'integral(u)'"):                                                                                                          math.Log(10),
+		file("u", "u' = -u", "integral(u) = 1", "[domain]; t = [0, 1]; [outputs]; q = 'integral(u, at t = 0)'"):                                                                                                 1 / (1 - math.Exp(-1)),
+		file("u", "u_xx = s", "u = 0 on boundary", "sweep = ['s']; "+unitLine+"; s = [1, 3]; [outputs]; q = 'integral(u, at s = 2)'"):                                                                           -1.0 / 6,
+		file("u", "u_t = lap(u) + x^2 + y^2 + 1 - 4*t", "u = 0 at t = 0; u = t*(x^2 + y^2) + t on boundary", "shape = 'ball([0, 0], 1)'; "+wideSquare+"; t = [0, 1]; [outputs]; q = 'integral(u, at t = 0.5)'"): 0.75 * math.Pi,
+	} {
+		if result := mustSolve(t, compile(t, text, problem.Options{}), Settings{Tolerance: 1e-7}); math.Abs(result.Numbers[0]/want-1) > 1e-7 || result.Error > 1e-7 {
+			t.Errorf("%s gives %.10g with an estimate of %.2g, not %.10g", text, result.Numbers[0], result.Error, want)
+		}
+	}
+}
+
+func TestRoundOffThatGrowsOrCancelsIsOwnedUpTo(t *testing.T) {
+	for _, text := range []string{
+		file("u", "u' = 24*(u - 2e4 - sin(3*t)) + 3*cos(3*t)", "u = 2e4 at t = 0", "[domain]; t = [0, 1]"),
+		file("u; v", "u'' = -sin(x); v'' = -(1 + 1e-6)*sin(x)", "u = 1e6 + sin(x) on boundary; v = (1 + 1e-6)*sin(x) on boundary", unitLine+"; [outputs]; gap = 'u - 1e6 - v'"),
+	} {
+		if result := mustSolve(t, compile(t, text, problem.Options{}), Settings{Tolerance: 1e-5}); result.Error <= 1e-5 {
+			t.Errorf("%s has an estimate of %.2g, which float64 cannot reach", text, result.Error)
+		}
+	}
+}
+
+func TestASharpFeatureInExactDataIsNotTakenForNoise(t *testing.T) {
+	x, u := make([]float64, 400), make([]float64, 400)
+	truth := func(x []float64) float64 { return math.Sin(2*x[0]) + 0.2*math.Sin(40*x[0]) }
+	for i := range x {
+		x[i] = float64(i) / 399
+		u[i] = truth(x[i : i+1])
+	}
+	read := func(string) ([]problem.Column, error) {
+		return []problem.Column{{Name: "x", Values: x}, {Name: "u", Values: u}}, nil
+	}
+	keepsPromise(t, compile(t, file("u; f", "u'' = f", "", "data = ['readings']; "+unitLine), problem.Options{ReadData: read}), 1e-5, truth)
 }

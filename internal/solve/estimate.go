@@ -2,6 +2,7 @@ package solve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/kernel"
 )
@@ -22,10 +23,14 @@ type estimate struct {
 	error float64
 	// outputs holds each output's RMS error, in its units, and units its yardstick.
 	outputs, units []float64
+	// scales are those that the rows were weighed with.
+	scales []float64
 	// residual and removed are R and τ.
 	residual, removed float64
 	// followed is the part of τ² that is in the observations.
 	followed float64
+	// scatter says that the observations' misfit is their own, and no part of the error.
+	scatter bool
 	// shape is the likely form of the error in the coefficients.
 	shape  step
 	coarse *system
@@ -48,13 +53,17 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	if err != nil {
 		return estimate{}, err
 	}
-	est := estimate{coarse: coarse, residual: math.Sqrt(d.misfit.equations)}
+	est := estimate{coarse: coarse, scales: slices.Clone(s.scales), residual: math.Sqrt(d.misfit.equations)}
 	rows := d.system.Times(difference)
 	est.removed = math.Sqrt(kernel.Dot(rows, rows))
 
 	s.eachObserved(d.system.step(difference), func(_ *row, change []float64) { est.followed += kernel.Dot(change, change) })
 
-	ratio := margin * est.residual / (est.removed + 1e-300)
+	missed := est.residual
+	if est.scatter = s.isScatter(d, est.followed); !est.scatter {
+		missed = math.Hypot(missed, math.Sqrt(kernel.Sum(d.misfit.data)))
+	}
+	ratio := margin * missed / (est.removed + 1e-300)
 	kernel.Affine(difference, difference, min(ratio, 10*margin), 0)
 	est.shape = d.system.step(difference)
 	est.survey = s.survey(s.measured, est.shape)
@@ -64,7 +73,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	for o := range s.Outputs {
 		rms := est.survey.changes[0][o].rms()
 		unit := s.yardstick(est.survey, o, rms)
-		roundOff, forgiven := 2*ulp(est.survey.values[o].rms()), 0.0
+		roundOff, forgiven := 2*ulp(max(est.survey.values[o].rms(), est.survey.bulks[o]/2)), 0.0
 		if s.clock >= 0 { // no shorter slab has less, and the march as a whole may vary far more
 			forgiven = 8 * roundOff
 		}

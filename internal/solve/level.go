@@ -48,6 +48,13 @@ func (s *slab) level(field int) {
 			raise(by)
 			now, _ := s.sumOf(law)
 			if now*last <= 0 {
+				for step := by / 4; step > by*1e-9; step /= 2 { // a steep law may overflow that far off
+					raise(by - step)
+					if now, _ = s.sumOf(law); now*last <= 0 {
+						by -= step
+					}
+				}
+				raise(by)
 				return
 			}
 			last = now

@@ -37,12 +37,14 @@ type survey struct {
 	// sizes holds the mean size of each one's terms, and gains that over the
 	// scale of the field of the same index.
 	sizes, gains []float64
-	changes      [][]moments // by step
+	// bulks holds the mean size of the parts that make up each, which may cancel.
+	bulks   []float64
+	changes [][]moments // by step
 }
 
 func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 	fresh := func() survey {
-		v := survey{values: make([]moments, len(residuals)), sizes: make([]float64, len(residuals)), changes: make([][]moments, len(steps))}
+		v := survey{values: make([]moments, len(residuals)), sizes: make([]float64, len(residuals)), bulks: make([]float64, len(residuals)), changes: make([][]moments, len(steps))}
 		for k := range steps {
 			v.changes[k] = make([]moments, len(residuals))
 		}
@@ -56,6 +58,7 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 			for o, r := range residuals {
 				t := m.tangent(r, s.scalars)
 				parts[i].values[o], parts[i].sizes[o] = momentsOf(t.value, m.rule.Weights), e.volume*mean(s.termSizes(t, s.extentAlong))
+				parts[i].bulks[o] = e.volume * t.bulk()
 				for k, d := range steps {
 					parts[i].changes[k][o] = momentsOf(t.change(d.elements[i], d.scalars), m.rule.Weights)
 				}
@@ -65,6 +68,7 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 	total := fresh()
 	for _, part := range parts {
 		kernel.Add(total.sizes, total.sizes, part.sizes)
+		kernel.Add(total.bulks, total.bulks, part.bulks)
 		addMoments(total.values, part.values)
 		for k := range steps {
 			addMoments(total.changes[k], part.changes[k])
@@ -75,8 +79,19 @@ func (s *slab) survey(residuals []*problem.Residual, steps ...step) survey {
 		volume += e.volume
 	}
 	kernel.Affine(total.sizes, total.sizes, 1/volume, 0)
+	kernel.Affine(total.bulks, total.bulks, 1/volume, 0)
 	for field, scale := range s.scales {
 		total.gains = append(total.gains, total.sizes[field]/scale)
+	}
+	return total
+}
+
+// bulk returns about how much the fields' levels contribute to a residual, each taken as positive.
+func (t tangent) bulk() (total float64) {
+	for k, slot := range t.r.Slots {
+		if sum(slot.Orders) == 0 && !t.cut {
+			total += math.Abs(mean(t.partials.Col(k)) * t.c[slot.Field])
+		}
 	}
 	return total
 }

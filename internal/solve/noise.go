@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/pounet/pounet/internal/kernel"
 )
@@ -49,6 +50,40 @@ func (s *solver) observations() (count int) {
 	return count
 }
 
+// hasFreeField says whether observations have to determine a whole function.
+func (s *solver) hasFreeField() bool { return len(s.Data) > 0 && len(s.Fields) > len(s.Equations) }
+
+// isScatter says whether the observations' misfit is their own, given how much of it the last degrees removed.
+func (s *slab) isScatter(d descent, followed float64) bool {
+	if kernel.Sum(d.misfit.data) <= max(2*followed, 1e-24) {
+		return false
+	}
+	// An unknown function can follow any smooth misfit, once it is resolved.
+	return !s.hasFreeField() || !s.missesSmoothly()
+}
+
+// missesSmoothly says whether observations next to each other are missed alike.
+func (s *slab) missesSmoothly() bool {
+	const mostPairs, fewestPairs = 200, 30
+	alike, squares, pairs := 0.0, 0.0, 0
+	for _, e := range s.elements {
+		s.eachRow(e, withRole(observation), func(_ *site, r *row, m *sampler) {
+			misses, distances, along := r.weighted(m.value(r.r, s.scalars)), m.New(), m.New()
+			for i := 0; i < m.N && m.N > 1; i += 1 + m.N/mostPairs {
+				clear(distances)
+				for j := range e.degrees {
+					kernel.AbsDiff(along, m.rule.Points.Col(j), m.rule.Points.At(i, j))
+					kernel.Axpy(distances, 1/s.box.Width(j), along)
+				}
+				distances[i] = math.Inf(1)
+				nearest := misses[slices.Index(distances, slices.Min(distances))]
+				alike, squares, pairs = alike+2*misses[i]*nearest, squares+misses[i]*misses[i]+nearest*nearest, pairs+1
+			}
+		})
+	}
+	return pairs >= fewestPairs && alike > 0.6*squares
+}
+
 // noise carries the scatter of the observations through the last linear system.
 func (s *slab) noise(d descent, est estimate) noise {
 	n := noise{outputs: make([]float64, len(s.Outputs)), parameters: make([]float64, len(s.Parameters))}
@@ -56,7 +91,7 @@ func (s *slab) noise(d descent, est estimate) noise {
 	if count == 0 {
 		return n
 	}
-	n.real = kernel.Sum(d.misfit.data) > max(2*est.followed, 1e-24)
+	n.real = est.scatter
 	random := rand.New(rand.NewPCG(s.run.Seed, 1))
 	// With random signs ξ for the weighted rows, ξ·J·step has the number of fitted quantities as its mean.
 	scatter := make([]float64, len(s.Data))

@@ -12,7 +12,7 @@ import (
 func (s *slab) resmooth(now outcome) bool {
 	shaping := now.noise.fitted - float64(len(s.Parameters))
 	// Heavy data also fit noise by bending the equations, which is not freedom.
-	free := len(s.Fields) > len(s.Equations) || s.dataWeight < 1
+	free := s.hasFreeField() || s.dataWeight < 1
 	if s.smoothness == 0 && (!now.noise.real || !free || shaping < 6) {
 		return false
 	}

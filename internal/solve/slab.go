@@ -183,7 +183,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 	w.lastLeft = math.Inf(1)
 	pulled := now.misfit.total > 10*now.misfit.equations // by data, which is no contradiction
 	if now.stuck() && now.residual > 1e-11 && !pulled {
-		if now.removed < 0.1*now.residual && s.gradeLayers() {
+		if now.removed < 0.1*now.residual && (s.isolateSpecks() || s.gradeLayers()) {
 			return 0, false, nil
 		}
 		if w.stuck++; now.removed > 0.03*now.residual {
@@ -193,6 +193,9 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 			return inconsistent, true, nil
 		}
 		s.shareResidual(now)
+	}
+	if w.circles() && s.enrich() {
+		return 0, false, nil
 	}
 	changes := s.changes()
 	if s.clock >= 0 && s.wantsShorter(changes, now.residual) {

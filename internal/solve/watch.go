@@ -24,7 +24,12 @@ type watch struct {
 	// leastDrift is the drift when it last halved, and drifts counts the audits since.
 	leastDrift float64
 	drifts     int
+	// largest is the most coefficients so far, and level counts the rounds since.
+	largest, level int
 }
+
+// circles says whether refinement only trades some terms for others, to no gain.
+func (w *watch) circles() bool { return min(w.level, w.idle) >= 3 }
 
 // driftFalls notes an audit's drift, and says whether refinement still lowers it.
 func (w *watch) driftFalls(drift float64) bool {
@@ -41,6 +46,13 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 	if w.idle++; now.total() < w.mark/2 || reweighed {
 		w.mark, w.markWork, w.idle = now.total(), s.work, 0
 	}
+	size := 0
+	for _, e := range s.elements {
+		size += len(e.c)
+	}
+	if w.level++; size > w.largest {
+		w.largest, w.level = size, 0
+	}
 	// An estimate near 1 says only that the solution is not resolved.
 	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.error <= w.goal && now.noise.error == 0 {
 		now.elements, now.state = slices.Clone(s.elements), s.state()
@@ -52,7 +64,7 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 
 func (w *watch) stalled(s *slab) bool {
 	switch {
-	case w.best.noise.real:
+	case w.best.noise.real, s.hasFreeField() && w.largest > 4*len(s.Fields)*s.observations(): // the data have no more to tell
 		return w.idle >= 3
 	case w.mark < 1e-10:
 		return w.idle >= 4
@@ -64,7 +76,8 @@ func (w *watch) stalled(s *slab) bool {
 
 // settle returns the best solution with a verdict. If that is an answer, it puts the slab there.
 func (w *watch) settle(s *slab, v verdict) outcome {
-	if v == undetermined && w.unique { // the elements have become too small for float64
+	// A problem that was all but solved is sound, and it is float64 that has run out.
+	if v == undetermined && w.unique || v == inconsistent && w.best.residual < 1e-8 {
 		v = exhausted
 		w.best.raise(2 * w.goal)
 	}

@@ -15,7 +15,7 @@ func (s *slab) expectWaves() {
 	for len(s.Coordinates) == 1 && s.clock < 0 && s.Parts == 0 && s.Degree == nil && len(s.elements) <= mostElements/2 {
 		changes := map[*element]change{}
 		for _, e := range s.elements {
-			if s.wavenumber(e)*e.box.Width(0) > phasePerElement && !s.isSmallest(e, 0) {
+			if s.wavenumber(e, 0)*e.box.Width(0) > phasePerElement && !s.isSmallest(e, 0) {
 				changes[e] = change{[]int{degree}, []int{0}}
 			}
 		}
@@ -28,23 +28,50 @@ func (s *slab) expectWaves() {
 }
 
 // wavenumber returns the mean over an element of √(c/a), for equations with the
-// terms a·u_xx + c·u, where a and c have the same sign.
-func (s *slab) wavenumber(e *element) (highest float64) {
+// terms a·u_xx + c·u along an axis, where a and c have the same sign.
+func (s *slab) wavenumber(e *element, axis int) (highest float64) {
 	s.eachRow(e, withRole(equation), func(_ *site, r *row, m *sampler) {
 		t := m.tangent(r.r, s.scalars)
 		for a, slot := range r.r.Slots {
-			c := slices.IndexFunc(r.r.Slots, func(other problem.Slot) bool { return other.Field == slot.Field && other.Orders[0] == 0 })
-			if slot.Orders[0] != 2 || c < 0 || !t.isFinite() {
+			c := slices.IndexFunc(r.r.Slots, func(other problem.Slot) bool { return other.Field == slot.Field && sum(other.Orders) == 0 })
+			if slot.Orders[axis] != 2 || sum(slot.Orders) != 2 || c < 0 || !t.isFinite() {
 				continue
 			}
-			sum := 0.0
+			total := 0.0
 			for i, coefficient := range t.partials.Col(a) {
 				if ratio := t.partials.At(i, c) / coefficient; ratio > 0 && coefficient != 0 {
-					sum += math.Sqrt(ratio)
+					total += math.Sqrt(ratio)
 				}
 			}
-			highest = max(highest, sum/float64(m.N))
+			highest = max(highest, total/float64(m.N))
 		}
 	})
 	return highest
+}
+
+// holdWaves refines the elements that could not hold the equations' own waves, and
+// says whether there were any. Near a resonance, one that the sources hardly excite
+// is a large part of the solution, and leaves no residual until it is resolved.
+func (s *slab) holdWaves() bool {
+	changes := map[*element]change{}
+	for _, e := range s.elements {
+		if !s.linear || s.clock >= 0 || s.Parts > 0 || s.Degree != nil || len(s.Coordinates) > mostGridAxes {
+			break
+		}
+		degrees, short := slices.Clone(e.degrees), []int(nil)
+		for j, degree := range e.degrees {
+			phase, dim := min(1e6, s.wavenumber(e, j)*e.box.Width(j)/2), float64(len(degrees))
+			// A wave along the diagonal takes its part of the total degree along each axis.
+			if needed := int(math.Sqrt(dim)*phase + 3*math.Cbrt(phase) + 2); phase > 1 && needed > degree && !s.isSmallest(e, j) {
+				degrees[j], short = needed, append(short, j)
+			}
+		}
+		if slices.Max(degrees) > highestDegree || len(short) > 0 && countTerms(degrees) > s.mostTerms(e) {
+			changes[e] = change{e.degrees, short}
+		} else if len(short) > 0 {
+			changes[e] = change{degrees: degrees}
+		}
+	}
+	s.apply(changes, false)
+	return len(changes) > 0
 }
