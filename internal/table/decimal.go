@@ -176,4 +176,3 @@ var lowBytes, toTop, powersOfTen = func() (low, top [9]uint64, powers [20]uint64
 	}
 	return low, top, powers
 }()
-

@@ -155,6 +155,11 @@ func (a axis) at(i int) float64 {
 	case steps:
 		return a.high
 	default:
-		return (a.low*float64(steps-i) + a.high*float64(i)) / float64(steps)
+		// Scaling by a power of two changes no digit, and keeps the products finite.
+		unit := 1.0
+		if max(math.Abs(a.low), math.Abs(a.high)) > 0x1p900 {
+			unit = 0x1p100
+		}
+		return (a.low/unit*float64(steps-i) + a.high/unit*float64(i)) / float64(steps) * unit
 	}
 }

@@ -12,6 +12,7 @@ func TestGrid(t *testing.T) {
 		"t=15,3":                   "[0 15 0.5 15 1 15]",
 		"T (s, input)=3:2,x=0.5,2": "[0.5 3 0.5 2]",
 		"x=:3:6, t=-1":             "[0 -1 0.6 -1 1.2 -1 1.8 -1 2.4 -1 3 -1]",
+		"x=-1e308:1e308:3,t=0":     "[-1e+308 0 0 0 1e+308 0]",
 		"1":                        `f: "1" is no count`,
 		"2,2,2":                    "f: there are 3 counts for 2 inputs",
 		"x=1,x=2":                  `f: "x" is given twice`,

@@ -92,11 +92,9 @@ func (r *pageReader) readPacked(dst []float64) bool {
 	}
 	switch {
 	case dictionary != nil:
-		for i := len(r.dictionary); i < dictionary.Len(); i++ {
-			r.dictionary = append(r.dictionary, r.number(dictionary.Index(int32(i))))
-		}
+		numbers := r.numbersOf(dictionary)
 		for i, index := range slices.Clip(data.Int32())[r.present:][:present] {
-			dst[i] = r.dictionary[index]
+			dst[i] = numbers[index]
 		}
 	case kind == parquet.Double:
 		copy(dst, slices.Clip(data.Double())[r.present:][:present])
@@ -113,6 +111,17 @@ func (r *pageReader) readPacked(dst []float64) bool {
 		}
 	}
 	return true
+}
+
+func (r *pageReader) numbersOf(dictionary parquet.Dictionary) []float64 {
+	if r.column.Type().Kind() == parquet.Double {
+		data := dictionary.Page().Data()
+		return data.Double()
+	}
+	for i := len(r.dictionary); i < dictionary.Len(); i++ {
+		r.dictionary = append(r.dictionary, r.number(dictionary.Index(int32(i))))
+	}
+	return r.dictionary
 }
 
 // readEach reads the page's next n rows, of any type, into a block from a row on.

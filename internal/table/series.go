@@ -74,7 +74,7 @@ func (f *file) gather(all []series, rows int, cut func(span) (lo, hi int64), poo
 	f.rowsOf = func(s span) iter.Seq2[*block, error] {
 		next, end := cut(s)
 		return inRounds(pool, func(r *round) {
-			const cellsInBlock = 250_000 // no power of two, or the columns would collide in the cache
+			const cellsInBlock = 125_000 // no power of two, or the columns would collide in the cache
 			r.blocks = resized(r.blocks, 1)
 			b := &r.blocks[0]
 			b.reset(width, int(min(end-next, int64(cellsInBlock/width))))

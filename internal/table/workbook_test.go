@@ -26,7 +26,7 @@ type (
 
 var cleanCells = [][]any{{"a", "b", "y"}, {5, 0.5, -3}, {2, 1500, 4.25}}
 
-func workbookFile(t *testing.T, pages ...page) string {
+func workbookFile(t testing.TB, pages ...page) string {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -64,6 +64,16 @@ func workbookFile(t *testing.T, pages ...page) string {
 // rewritten changes the XML of a workbook's sheets.
 func rewritten(t *testing.T, file, from, to string) string {
 	t.Helper()
+	members := membersOf(t, file)
+	for i := 1; i < len(members); i += 2 {
+		members[i] = strings.ReplaceAll(members[i], from, to)
+	}
+	return zipped(members...)
+}
+
+// membersOf undoes zipped.
+func membersOf(t testing.TB, file string) []string {
+	t.Helper()
 	archive, err := zip.NewReader(strings.NewReader(file), int64(len(file)))
 	if err != nil {
 		t.Fatal(err)
@@ -74,9 +84,9 @@ func rewritten(t *testing.T, file, from, to string) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		members = append(members, member.Name, strings.ReplaceAll(string(contents), from, to))
+		members = append(members, member.Name, string(contents))
 	}
-	return zipped(members...)
+	return members
 }
 
 func TestWorkbooks(t *testing.T) {
