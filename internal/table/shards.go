@@ -143,17 +143,17 @@ func (s *Shards) read(i int, yield func(Samples) bool) (err error) {
 }
 
 func (s *Shards) scan(i int, f *file, yield func(Samples) bool) error {
-	order, err := s.align(&f.Table)
+	columns, err := s.align(&f.Table)
 	if err != nil {
 		return err
 	}
-	p := newPicker(&f.Table, s.Roles.in(order))
+	p := newPicker(&f.Table, s.Roles.in(columns.order))
 	used := p.roles.used()
 	for b, err := range f.rest {
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(f.checkNumbers(used), s.checkRoles(&f.Table, order)); err != nil {
+		if err := cmp.Or(f.checkNumbers(used), s.checkRoles(&f.Table, columns)); err != nil {
 			return err
 		}
 		piece, err := p.pick(b)
@@ -169,75 +169,5 @@ func (s *Shards) scan(i int, f *file, yield func(Samples) bool) error {
 		part.Lines = f.text.chunks.line - 1
 	}
 	s.tally.Merge(Tally{Rows: f.Rows() - p.leftOut.Count, Parts: []Part{part}})
-	return nil
-}
-
-// align returns the column of a shard that stands for each of the head's, or unknown.
-func (s *Shards) align(t *Table) ([]int, error) {
-	head := s.Table
-	order := make([]int, len(head.Columns))
-	if t.headerLine == 0 {
-		if len(t.Columns) != len(order) {
-			return nil, t.errorf("there is no header and %s, but %s has %d", Count(len(t.Columns), "column"), head.Name, len(order))
-		}
-		if head.headerLine > 0 {
-			t.notef("there is no header, so the columns are taken to be those of %s, in order", head.Name)
-		}
-		for c := range order {
-			order[c] = c
-		}
-		return order, nil
-	}
-	places := map[string]int{}
-	for c, col := range t.Columns {
-		places[col.Name] = c
-	}
-	advice := "; if the fit needs no such column, name those that it does with --inputs and --target"
-	if head.headerLine == 0 {
-		advice = "; put a file with a header first"
-	}
-	chosen, used := s.request.Inputs != "" && s.request.Targets != "", s.Roles.used()
-	for c, col := range head.Columns {
-		place, found := places[col.Name]
-		if delete(places, col.Name); !found {
-			if place = unknown; !chosen || slices.Contains(used, c) {
-				return nil, t.errorf("there is no column %s, which %s has; %s%s", excerpt(col.Name), head.Name, t.list(), advice)
-			}
-		}
-		order[c] = place
-	}
-	for c, col := range t.Columns {
-		if _, extra := places[col.Name]; extra && !chosen {
-			return nil, t.errorf("%s is not in %s%s", t.describe(c), head.Name, advice)
-		}
-	}
-	return order, nil
-}
-
-const settleRoles = "name the columns with --inputs and --target"
-
-// checkRoles refuses a shard whose rows so far would give the columns other roles than the head's did.
-func (s *Shards) checkRoles(t *Table, order []int) error {
-	if s.Roles.hasCounter() && order[0] != unknown && !s.tally.Uncounted {
-		if line := t.counterEnd(s.Table.headerLine == 0); line > 0 || order[0] != 0 {
-			if !s.keepsRoles(Tally{Contents: s.tally.Contents, Uncounted: true}) {
-				return t.errorf("%s, %s: this is no row counter, as it is in the first rows of %s; %s",
-					t.place(cmp.Or(line, t.firstLine)), t.describe(order[0]), s.Table.Name, settleRoles)
-			}
-			s.tally.Uncounted = true
-		}
-	}
-	for c, place := range order {
-		if place == unknown || t.Columns[place].content() <= max(s.tally.Contents[c], s.Table.Columns[c].content()) {
-			continue
-		}
-		tally := Tally{Contents: slices.Clone(s.tally.Contents), Uncounted: s.tally.Uncounted}
-		if tally.Contents[c] = t.Columns[place].content(); !s.keepsRoles(tally) {
-			col := t.Columns[place]
-			return t.errorf("%s, %s: the column holds numbers from here, and none in the first %s of %s; %s",
-				t.place(cmp.Or(col.firstNumber, col.firstText.line)), t.describe(place), Count(s.Table.Rows(), "row"), s.Table.Name, settleRoles)
-		}
-		s.tally.Contents = tally.Contents
-	}
 	return nil
 }
