@@ -12,7 +12,7 @@ import (
 // the condition number, so the solution is then corrected from the rows
 // themselves. If that does not converge fast, all is factored again by QR.
 const (
-	widestQR = 160
+	widestQR = 64
 	// mostCorrection is the largest first correction, beside the solution, that is trusted.
 	mostCorrection = 1e-4
 )

@@ -65,7 +65,7 @@ func (s *slab) denser() []*element {
 	share := s.box.Width(max(0, s.clock)) / s.domain.Width(max(0, s.clock))
 	factor := math.Pow(auditPoints*max(share, 0.2)/float64(points), 1/float64(len(s.Coordinates)))
 	dense := make([]*element, len(s.elements))
-	s.run.Pool.For(len(dense), func(i int) {
+	s.pool().For(len(dense), func(i int) {
 		dense[i] = new(*s.elements[i])
 		dense[i].strengths = s.newStrengths()
 		s.placeRows(dense[i], density{dense[i].degrees, min(max(factor, 1.15), 60), false})
@@ -75,7 +75,7 @@ func (s *slab) denser() []*element {
 
 // compare visits each element's stated rows at the further points with the sign 1, and at the usual ones with -1.
 func (s *slab) compare(dense []*element, visit func(i int, sign float64, r *row, t tangent)) {
-	s.run.Pool.For(len(dense), func(i int) {
+	s.pool().For(len(dense), func(i int) {
 		for k, e := range []*element{dense[i], s.elements[i]} {
 			s.eachRow(e, isStated, func(at *site, r *row, m *sampler) {
 				t := m.tangent(r.r, s.scalars)

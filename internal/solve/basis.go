@@ -70,8 +70,9 @@ func eachTerm(degrees []int, term poly.Term, axis int, visit func(poly.Term)) {
 
 // countTerms returns about the size of the basis of these degrees: exactly, if they are equal.
 func countTerms(degrees []int) float64 {
-	count, k := 1.0, 0.0
-	for _, degree := range slices.Backward(slices.Sorted(slices.Values(degrees))) {
+	count, k, sorted := 1.0, 0.0, append(make([]int, 0, 16), degrees...)
+	slices.Sort(sorted)
+	for _, degree := range slices.Backward(sorted) {
 		if degree > 0 {
 			k++
 			count *= (float64(degree) + k) / k

@@ -26,9 +26,9 @@ func (s *slab) apply(changes map[*element]change, trim bool) {
 			return
 		}
 		// An element that is split again and again towards one place is graded there at once.
-		depth := min(6, e.leaning(c.split)-1, int(math.Log2(e.need.excess)/2.5))
-		if e.cut || e.need.rate < 0.3 {
-			depth = 0
+		depth := 0
+		if s.isSingular(e, c.split) {
+			depth = min(6, e.leaning(c.split)-1, int(math.Log2(e.need.excess)/2.5))
 		}
 		results[i] = s.divide(e, e, c, depth)
 	})
@@ -47,7 +47,7 @@ func (s *slab) divide(e, source *element, c change, depth int) (pieces []*elemen
 	boxes := []piece{{e.box, e.lean}}
 	for _, j := range c.split {
 		at, found := s.feature(e, j)
-		if !found && !e.cut && e.leaning(c.split) >= 2 && e.need.rate > 0.3 {
+		if !found && s.isSingular(e, c.split) {
 			at += math.Copysign(0.2, float64(e.lean[j])) * e.box.Width(j) // steeper grading needs fewer levels
 		}
 		var halves []piece

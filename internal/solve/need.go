@@ -81,7 +81,7 @@ func (s *slab) confirmLeans() {
 		var doubtful []*int
 		for _, e := range family {
 			for j, lean := range e.lean {
-				if abs(lean) > 2 && e.need.rate > 0.3 { // graded at once, so its rivals are near the singularity too
+				if abs(lean) > 2 && e.need.rate > slowRate { // graded at once, so its rivals are near the singularity too
 					continue
 				}
 				rivals := func(other *element) bool {
