@@ -15,20 +15,20 @@ func (w *World) Sum(values []float64) {
 		var theirs []float64
 		for step := 1; step < w.size; step *= 2 {
 			if w.rank&step != 0 {
-				w.complete(w.post(w.lib.send, bytesOf(values), w.rank-step))
+				w.complete(w.post(w.send, bytesOf(values), w.rank-step)...)
 				break
 			}
 			if w.rank+step < w.size {
 				if theirs == nil {
 					theirs = make([]float64, len(values))
 				}
-				w.complete(w.post(w.lib.receive, bytesOf(theirs), w.rank+step))
+				w.complete(w.post(w.receive, bytesOf(theirs), w.rank+step)...)
 				for i, value := range theirs {
 					values[i] += value
 				}
 			}
 		}
-		w.complete(w.post(w.lib.broadcast, bytesOf(values), 0))
+		w.complete(w.post(w.lib.broadcast, bytesOf(values), 0)...)
 	})
 }
 
@@ -39,7 +39,7 @@ func (w *World) Gather(root int, message []byte) (messages [][]byte) {
 		lengths := make([]int, w.size)
 		w.complete(w.begun(w.lib.gather(bytesOf([]int{len(message)}), bytesOf(lengths), root)))
 		if w.rank != root {
-			w.complete(w.post(w.lib.send, message, root))
+			w.complete(w.post(w.send, message, root)...)
 			return
 		}
 		var requests []*request
@@ -48,10 +48,10 @@ func (w *World) Gather(root int, message []byte) (messages [][]byte) {
 		for rank, length := range lengths {
 			if rank != root {
 				messages[rank] = make([]byte, length)
-				requests = append(requests, w.post(w.lib.receive, messages[rank], rank)...)
+				requests = append(requests, w.post(w.receive, messages[rank], rank)...)
 			}
 		}
-		w.complete(requests)
+		w.complete(requests...)
 	})
 	return messages
 }
@@ -64,7 +64,7 @@ func (w *World) Broadcast(root int, message []byte) []byte {
 		} else {
 			message = make([]byte, w.meet(broadcasting, root, 0))
 		}
-		w.complete(w.post(w.lib.broadcast, message, root))
+		w.complete(w.post(w.lib.broadcast, message, root)...)
 	})
 	return message
 }
@@ -91,8 +91,8 @@ func (w *World) meet(p purpose, argument, news int) int {
 	)
 	call := argument<<2 | int(p)
 	mine, all := []int{call, ^call, news}, make([]int, 3)
-	requests := w.begun(w.lib.or(bytesOf(mine), bytesOf(all)))
-	for start := time.Now(); !w.isDone(requests[0]); {
+	meeting := w.begun(w.lib.or(bytesOf(mine), bytesOf(all)))
+	for start := time.Now(); !w.isDone(meeting); {
 		if waited := time.Since(start); waited > alert {
 			nap(min(waited/16, longestNap))
 		} else {
@@ -108,18 +108,26 @@ func (w *World) meet(p purpose, argument, news int) int {
 // post starts a transfer to or from a rank, in pieces that MPI can count.
 func (w *World) post(transfer func([]byte, int) (*request, error), message []byte, rank int) (requests []*request) {
 	for piece := range slices.Chunk(message, w.piece) {
-		requests = append(requests, w.begun(transfer(piece, rank))...)
+		requests = append(requests, w.begun(transfer(piece, rank)))
 	}
 	return requests
 }
 
-func (w *World) begun(r *request, err error) []*request {
+func (w *World) send(piece []byte, to int) (*request, error) {
+	return w.lib.send(piece, to, dataTag)
+}
+
+func (w *World) receive(piece []byte, from int) (*request, error) {
+	return w.lib.receive(piece, from, dataTag)
+}
+
+func (w *World) begun(r *request, err error) *request {
 	w.must(err)
-	return []*request{r}
+	return r
 }
 
 // complete does not sleep, as a transfer moves only while MPI is asked about it.
-func (w *World) complete(requests []*request) {
+func (w *World) complete(requests ...*request) {
 	for _, r := range requests {
 		for !w.isDone(r) {
 			yield()
@@ -127,12 +135,19 @@ func (w *World) complete(requests []*request) {
 	}
 }
 
+// isDone attends to what cannot wait for a transfer, and then tests it.
 func (w *World) isDone(r *request) bool {
 	select {
 	case status := <-w.aborts:
 		w.abort(status)
+	case <-w.pulse.ticks:
+		w.beat()
 	default:
 	}
+	return w.test(r)
+}
+
+func (w *World) test(r *request) bool {
 	done, err := w.lib.test(r)
 	w.must(err)
 	return done

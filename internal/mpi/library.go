@@ -93,6 +93,12 @@ func (l *library) finish() error {
 
 func (l *library) abort(status int) { l.abortWorld(l.world, int32(status)) }
 
+// Tags keep apart the two kinds of message between a pair of ranks.
+const (
+	dataTag = iota
+	beatTag
+)
+
 // A request is a transfer under way. MPI holds its buffers until it is done.
 type request struct {
 	handle  handle
@@ -104,14 +110,14 @@ func (r *request) hold(buffer []byte) *byte {
 	return &buffer[0]
 }
 
-func (l *library) send(data []byte, to int) (*request, error) {
+func (l *library) send(data []byte, to int, tag int32) (*request, error) {
 	r := new(request)
-	return r, l.check(l.isend(r.hold(data), int32(len(data)), l.byteType, int32(to), 0, l.world, &r.handle))
+	return r, l.check(l.isend(r.hold(data), int32(len(data)), l.byteType, int32(to), tag, l.world, &r.handle))
 }
 
-func (l *library) receive(data []byte, from int) (*request, error) {
+func (l *library) receive(data []byte, from int, tag int32) (*request, error) {
 	r := new(request)
-	return r, l.check(l.irecv(r.hold(data), int32(len(data)), l.byteType, int32(from), 0, l.world, &r.handle))
+	return r, l.check(l.irecv(r.hold(data), int32(len(data)), l.byteType, int32(from), tag, l.world, &r.handle))
 }
 
 func (l *library) broadcast(data []byte, root int) (*request, error) {

@@ -26,6 +26,7 @@ type World struct {
 	piece      int         // the most bytes in one MPI call, whose counts have 32 bits
 	calls      chan func() // for the one thread that talks to MPI
 	aborts     chan int
+	pulse      pulse
 }
 
 var _ team.Team = (*World)(nil)
@@ -63,6 +64,7 @@ func (w *World) start(l *launch) (err error) {
 		_ = w.lib.finish() // the mismatch is the error to report
 		return l.errorf("%s sees %d: the MPI library does not match the launcher"+remedy, w.lib.path, w.size)
 	}
+	w.startPulse()
 	return nil
 }
 
@@ -77,6 +79,8 @@ func (w *World) serve() {
 				return
 			}
 			call()
+		case <-w.pulse.ticks:
+			w.beat()
 		case status := <-w.aborts:
 			w.abort(status)
 		}
@@ -103,6 +107,7 @@ func (w *World) Size() int { return w.size }
 func (w *World) Close() {
 	w.do(func() {
 		w.meet(closing, 0, 0)
+		w.stopPulse()
 		w.must(w.lib.finish())
 	})
 	close(w.calls)

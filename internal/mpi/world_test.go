@@ -23,6 +23,7 @@ import (
 // The tests launch this same binary, with a program's name as its argument.
 var programs = map[string]func(*World){
 	"exchange": func(w *World) {
+		quicken(w, testBeat)
 		exchange(w)
 		w.piece = 1000 // as if the messages were over 2 GB
 		exchange(w)
@@ -39,6 +40,15 @@ var programs = map[string]func(*World){
 			w.Sum(nil)
 		}
 		time.Sleep(time.Hour)
+	},
+	// The launchers end a job whose rank has died, but not one whose rank is frozen.
+	"freeze": func(w *World) {
+		if w.Rank() == 1 {
+			expect(unix.Kill(os.Getpid(), unix.SIGSTOP) == nil, "to freeze")
+			time.Sleep(time.Hour)
+		}
+		quicken(w, 5*time.Millisecond)
+		w.Sum(nil)
 	},
 	"bad-root":    func(w *World) { w.Gather(w.Size(), nil) },
 	"out-of-step": func(w *World) { w.Sum(make([]float64, 1+w.Rank())) },
@@ -66,6 +76,12 @@ func TestMain(m *testing.M) {
 		fmt.Printf("rank %d of %d\n", w.Rank(), w.Size())
 		w.Close()
 	}
+}
+
+const testBeat = 30 * time.Millisecond
+
+func quicken(w *World, beat time.Duration) {
+	w.do(func() { w.pulse.ticker.Reset(beat) })
 }
 
 func expect(holds bool, what string) {
@@ -142,7 +158,7 @@ func waitsIdly(w *World) {
 	w.Sum(nil)
 	before := sleeps()
 	if w.Rank() == 0 {
-		time.Sleep(500 * time.Millisecond)
+		time.Sleep((mostMissed + 10) * testBeat) // a busy rank is not a dead one
 	}
 	w.Sum(nil)
 	expect(w.Rank() == 0 || sleeps()-before > 10, "a waiting rank to sleep")
@@ -160,6 +176,7 @@ func TestLaunches(t *testing.T) {
 			{"five ranks", "exchange", "", 5, 0, "rank 4 of 5"},
 			{"apart", "exchange", "none", 2, 0, "alone\nalone"},
 			{"abort", "abort", "", 2, 2, "last words"},
+			{"silent rank", "freeze", "", 2, 1, "rank 1 has given no sign of life"},
 			{"error in MPI", "bad-root", "", 2, 1, "pounet: MPI failed on rank"},
 			{"out of step", "out-of-step", "", 2, 1, "out of step"},
 			{"early close", "early-close", "", 2, 1, "out of step"},
