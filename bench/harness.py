@@ -87,12 +87,16 @@ class Row:
     def ratio(self) -> float:
         return self.theirs.cost / self.ours.cost
 
+    @property
+    def accurate(self) -> bool:
+        return self.goal is None or fastest_within([self.ours], self.goal) is not None
+
 
 def worst(rows: Sequence[Row], group: str) -> Row:
-    """Print the ratio of each row, and return the least to stand for them all."""
+    """Print the ratio of each row, and return the worst row to stand for them all."""
     for row in rows:
         print(f"  {group}: {row.case}: {row.ratio:.2f}", file=sys.stderr)
-    row = min(rows, key=lambda row: row.ratio)
+    row = min(rows, key=lambda row: (row.accurate, row.ratio))
     return replace(row, case=f"{group}; worst of {len(rows)}: {row.case}")
 
 
@@ -143,11 +147,9 @@ class Bench:
 
     def time_peer[T](self, work: Callable[[], T], budget: float = BUDGET_SECONDS) -> tuple[float, T]:
         """Time a peer with all of OpenBLAS's threads and with one, as they can slow small work."""
-        seconds, result = self.fastest(work, budget / 2)
-        if not self.cpu:
-            with threadpool_limits(1):
-                seconds = min(seconds, self.fastest(work, budget / 2)[0])
-        return seconds, result
+        with threadpool_limits(1):
+            seconds, result = self.fastest(work, budget / 2)
+        return seconds if self.cpu else min(seconds, self.fastest(work, budget / 2)[0]), result
 
     def run(self, *command: object, threads: int | None = None) -> str:
         """Run a command in the folder, on some of the cores, and return its output."""

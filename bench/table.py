@@ -41,16 +41,12 @@ def bold(text: str, really: bool) -> str:
     return f"**{text}**" if really else text
 
 
-def accurate(row: Row) -> bool:
-    return row.goal is None or (row.ours.error is not None and row.ours.error <= row.goal)
-
-
 def met(row: Row) -> bool:
-    return accurate(row) and not row.ours.stopped and not row.ratio < (row.target or 0)
+    return row.accurate and not row.ours.stopped and not row.ratio < (row.target or 0)
 
 
 def lost(row: Row) -> bool:
-    return row.ratio < 1 or not accurate(row)
+    return row.ratio < 1 or not row.accurate
 
 
 def times(factor: float, unit: str) -> str:
@@ -67,7 +63,7 @@ def least_estimate(row: Row) -> float | None:
 
 def cells(row: Row) -> list[str]:
     bound = "over " * row.theirs.stopped if row.ratio >= 1 else "over " * row.ours.stopped
-    compared = bound + times(row.ratio, row.unit) if accurate(row) else "less accurate"
+    compared = bound + times(row.ratio, row.unit) if row.accurate else "less accurate"
     aim = "" if row.target is None else times(row.target, row.unit).removesuffix(" faster")
     if math.isnan(row.theirs.cost):  # Only the error counts.
         compared, aim = "", f"error {row.goal}"

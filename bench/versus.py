@@ -138,11 +138,12 @@ class Equation:
         if bench.search:
             contest.search(bench)
             return
-        file = PROBLEM_FILES / f"{self.file or self.name}.toml"
+        name = self.file or self.name
+        file = PROBLEM_FILES / f"{name}.toml"
         # We are judged at the same points as the peer.
         where = contest.chosen()[1][-1].call()()
         ours = through(bench, "solve", file, true_sample(where)).ladder(self.goal)
-        yield contest.row(bench, "solve", self.name, self.target, ours)
+        yield contest.row(bench, "solve", name, self.target, ours)
 
 
 def by_name(*equations: Equation) -> dict[str, Equation]:
