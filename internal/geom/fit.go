@@ -21,6 +21,11 @@ func (s *Shape) Fit(box Box) (tight Box, fill Fill) {
 	if root.formula == always || newCell(s, tight).full(s) {
 		return tight, Full
 	}
+	for axis := range box.Low { // a slanted surface through the box's corner leaves a crumb
+		if tight.Width(axis) < 1e-11*box.Width(axis) {
+			return box.Clone(), Empty
+		}
+	}
 	return tight, Cut
 }
 

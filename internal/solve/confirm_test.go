@@ -111,3 +111,23 @@ func TestASharpFeatureInExactDataIsNotTakenForNoise(t *testing.T) {
 	}
 	keepsPromise(t, compile(t, file("u; f", "u'' = f", "", "data = ['readings']; "+unitLine), problem.Options{ReadData: read}), 1e-5, truth)
 }
+
+// Round-off once left specks of boundary where a circle touches its box, and crumbs of elements along a slanted edge.
+func TestThinInsulatedShapes(t *testing.T) {
+	for _, c := range []struct {
+		name, text  string
+		at          []float64
+		want, slack float64
+	}{
+		// Across so thin a ring, u is the flux over its thickness, shared between the terms u and -u_θθ.
+		{"ring", file("u", "lap(u) = u", "u_n = 1e-5*x on inner; u_n = 0 on outer", "shape = 'outer - inner'; "+wideSquare+
+			"; [shapes]; inner = 'ball([0, 0], 1 - 1e-5)'; outer = 'ball([0, 0], 1)'"), []float64{0.6 * (1 - 5e-6), 0.8 * (1 - 5e-6)}, 0.3, 1e-5},
+		{"slanted strip", file("u", "lap(u) = 0", "u = 0 at x = 0; u = 1 at x = 1; u_n = 0 on boundary where 0 < x < 1",
+			"shape = 'polygon([0, 0], [1, 0.5], [1, 0.501], [0, 0.001])'; "+unitSquare), []float64{0.5, 0.2505}, 0.5, 1e-6},
+	} {
+		result, got := mustSolve(t, compile(t, c.text, problem.Options{}), Settings{Tolerance: 1e-6}), []float64{0}
+		if result.Model.Derivatives(nil, 0, got, c.at); result.Error > 1e-6 || !(math.Abs(got[0]-c.want) < c.slack) {
+			t.Errorf("%s: u is %.8g, not %g, with an estimate of %.2g", c.name, got[0], c.want, result.Error)
+		}
+	}
+}

@@ -77,7 +77,7 @@ func (s *solver) boundary(e *element, box geom.Box, d density) (rules []geom.Rul
 				}
 			}
 			// Where a curved surface touches the face, the slice is a speck that grows fast further in.
-			if inside := end.at - end.sign*(1e-8*e.box.Width(j)+400*ulp(end.at)); d.exact && e.cut && end.at == end.limit &&
+			if inside := end.at - end.sign*(1e-8*e.box.Width(j)+400*ulp(end.at)); e.cut && end.at == end.limit &&
 				kernel.Sum(s.cover(e, box.Slice(j, inside), d).Weights) > 3*kernel.Sum(face.Weights) {
 				continue
 			}

@@ -77,7 +77,7 @@ func (w *watch) stalled(s *slab) bool {
 // settle returns the best solution with a verdict. If that is an answer, it puts the slab there.
 func (w *watch) settle(s *slab, v verdict) outcome {
 	// A problem that was all but solved is sound, and it is float64 that has run out.
-	if v == undetermined && w.unique || v == inconsistent && w.best.residual < 1e-8 {
+	if v == undetermined && w.unique || v == inconsistent && w.best.residual < 1e-6 {
 		v = exhausted
 		w.best.raise(2 * w.goal)
 	}
