@@ -13,9 +13,9 @@ import (
 type report struct {
 	// Rows and Weight count each row by the region's share of it.
 	Rows, Weight float64
-	// Fitted is the error at the rows, and Unseen the one to claim at other points.
-	// Expected is that error with no caution, to compare fits by.
-	Fitted, Unseen, Expected []float64
+	// Fitted is the error at the rows, and Unseen the draft's at other points, which
+	// Cautious raises if few points hold it. Expected is the one to compare fits by.
+	Fitted, Unseen, Cautious, Expected []float64
 	// Patterned says that the residuals are not white.
 	Patterned []bool
 }
@@ -140,15 +140,15 @@ func newFit(d draft, r report) *fit {
 		withSample := func(unseen float64) float64 {
 			return math.Sqrt(r.Fitted[k]*r.Fitted[k] + d.Fraction*max(0, unseen*unseen-v.Fitted*v.Fitted))
 		}
-		expected := withSample(v.Unseen)
-		if d.hasRepeats() || len(v.Gaps) > 0 && !v.Noisy {
-			expected = max(expected, v.Estimate())
-		}
-		unseen := withSample(v.Cautious)
+		unseen, cautious := withSample(v.Unseen), withSample(v.Cautious)
 		if d.hasRepeats() {
-			unseen = max(unseen, v.Cautious)
+			unseen, cautious = max(unseen, v.Unseen), max(cautious, v.Cautious)
 		}
-		r.Unseen, r.Expected = append(r.Unseen, unseen), append(r.Expected, expected)
+		r.Unseen, r.Cautious = append(r.Unseen, unseen), append(r.Cautious, cautious)
+		if v.Unseen = unseen; v.Noisy {
+			v.Gaps = nil // noise would drown a comparison between levels
+		}
+		r.Expected = append(r.Expected, v.Estimate())
 	}
 	return &fit{draft: d, report: r}
 }

@@ -31,8 +31,8 @@ const (
 )
 
 // draw gives each region's owner a sample of its rows.
-func (f *fitter) draw(regions []*region, visit func(add func(index int, some rows)) bool) []*sieve {
-	fractions, wanted := make([]float64, len(regions)), float64(f.budget.sampleRows)
+func (f *fitter) draw(regions []*region, sampleRows int, visit func(add func(index int, some rows)) bool) []*sieve {
+	fractions, wanted := make([]float64, len(regions)), float64(sampleRows)
 	for i, r := range regions {
 		if fractions[i] = wanted / r.rows; r.rows <= nearlyAll*wanted {
 			fractions[i] = 1
@@ -78,7 +78,7 @@ func (f *fitter) draftParts(parts []*region) []*region {
 		atOnce:  f.budget.drafts,
 		numbers: func(r *region) int { return f.budget.sampleRows * (f.layoutOf(r).width() + 4) },
 		take: func(wave []*region) func(int) draft {
-			sieves := f.draw(wave, func(add func(int, rows)) bool { return f.pass("sampling", wave, true, add) })
+			sieves := f.draw(wave, f.budget.sampleRows, func(add func(int, rows)) bool { return f.pass("sampling", wave, true, add) })
 			if sieves == nil {
 				return nil
 			}

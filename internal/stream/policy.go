@@ -21,7 +21,7 @@ const (
 
 // fallsShort lists the outputs of a region that miss their goal, there and over the whole field.
 func (f *fitter) fallsShort(r *region, whole func(k int) adapt.Verdict) (outputs []int) {
-	for k, unseen := range r.Unseen {
+	for k, unseen := range r.Cautious {
 		if enough, _ := f.settings.Enough(r.first + k); unseen > enough && whole(k).Estimate() > enough {
 			outputs = append(outputs, k)
 		}
@@ -44,7 +44,7 @@ func (f *fitter) gainsFromRefit(r *region) bool {
 
 // gainsFromTerms says whether noise hid terms from a region's draft that all its rows could show.
 func (f *fitter) gainsFromTerms(r *region) bool {
-	short := f.fallsShort(r, func(k int) adapt.Verdict { return adapt.Verdict{Unseen: r.Unseen[k]} })
+	short := f.fallsShort(r, func(k int) adapt.Verdict { return adapt.Verdict{Unseen: r.Cautious[k]} })
 	return f.gainsFromRefit(r) && f.settings.Degree == nil && !r.hasRepeats() &&
 		slices.ContainsFunc(short, func(k int) bool { return r.Verdicts[k].Noisy })
 }

@@ -175,7 +175,7 @@ func (r *region) adopt(node model.Node, measured report) bool {
 			return false
 		}
 	}
-	measured.Unseen, measured.Expected = r.Unseen, slices.Clone(r.Expected)
+	measured.Unseen, measured.Cautious, measured.Expected = r.Unseen, r.Cautious, slices.Clone(r.Expected)
 	for k, fitted := range measured.Fitted {
 		if r.Verdicts[k].Noisy && !r.hasRepeats() {
 			measured.Expected[k] = fitted * math.Sqrt(1+2*float64(node.Size()/r.outputs)/measured.Rows)

@@ -188,6 +188,13 @@ func verdict(regions []*region, k int) adapt.Verdict {
 		Fitted: pooled(regions, func(r *region) float64 { return r.Fitted[k] }),
 		Unseen: pooled(regions, func(r *region) float64 { return r.Unseen[k] }),
 	}
+	// Caution is one over the number of points that hold the error, and those add up.
+	caution, total := 0.0, 0.0
+	for _, r := range regions {
+		squares := r.Weight * r.Unseen[k] * r.Unseen[k]
+		caution, total = caution+squares*squares*(r.Cautious[k]/(r.Unseen[k]+1e-300)-1), total+squares
+	}
+	v.Unseen *= 1 + max(0, caution)/(total*total+1e-300)
 	levels := map[int][]float64{}
 	for _, r := range regions {
 		for _, gap := range r.Verdicts[k].Gaps {

@@ -112,7 +112,7 @@ func (f *fitter) fitInPasses() adapt.Result {
 func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
 	all := []*region{{name: "all", outputs: f.store.Outputs, rows: float64(f.survey.Rows)}}
 	f.run.Counter("sampling", 0)
-	sieve := f.draw(all, func(add func(int, rows)) bool {
+	sieve := f.draw(all, f.firstSampleRows(), func(add func(int, rows)) bool {
 		f.eachBlock(false, func(block rows) { add(0, block) })
 		return true
 	})[0]
@@ -132,6 +132,14 @@ func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
 		drafts, first = append(drafts, &d), first+len(d.Verdicts)
 	}
 	return sample, drafts
+}
+
+// firstSampleRows keeps the first draft small, as the other processes wait for it.
+func (f *fitter) firstSampleRows() int {
+	if f.settings.Parts > 0 { // it will be the only one
+		return f.budget.sampleRows
+	}
+	return min(f.budget.sampleRows, fewestSampled*max(2, f.store.Inputs))
 }
 
 // describe puts the kept regions together.
