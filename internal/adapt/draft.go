@@ -57,10 +57,13 @@ func Drafts(run train.Run, s train.Samples, settings Settings) (drafts []Draft) 
 		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)
 		for column := range fitted.Cols {
 			found, residuals := findings[k], j.scaledResiduals(k, fitted.Col(column))
-			draft.Verdicts = append(draft.Verdicts, Verdict{
-				Method: found.method, Gaps: found.gaps, Noisy: isNoise(residuals, roundOff(j.outputs[k])),
+			v := Verdict{
+				Method: found.method, Gaps: found.gaps,
 				Fitted: rms(j.rows, residuals), Unseen: rms(j.rows, found.misses), Cautious: cautiousRMS(j.rows, found.misses),
-			})
+			}
+			// What a fit to too few points leaves is white too, but far less than it misses by.
+			v.Noisy = isNoise(residuals, roundOff(j.outputs[k])) && v.Unseen < 1.2*v.Fitted
+			draft.Verdicts = append(draft.Verdicts, v)
 			k++
 		}
 		drafts = append(drafts, draft)
@@ -123,7 +126,7 @@ func Describe(run train.Run, s train.Samples, settings Settings, fields []model.
 		}
 		a, estimate := &result.Accuracy[k], max(v.Estimate(), roundOff(j.outputs[k])/100)
 		a.EstimatedError, a.RMSError, a.TrainingError = estimate*j.errorUnit(k), finite(estimate*inUnits), finite(v.Fitted*inUnits)
-		if a.Noise > 0 {
+		if a.Noise = 0; v.Noisy {
 			a.Noise = a.TrainingError
 		}
 	}

@@ -104,19 +104,33 @@ func Chebyshev(b jet.Batch, table linalg.Matrix, z []float64) {
 // Tabulate fills the columns of dst with the terms at the local coordinates z.
 func Tabulate(b jet.Batch, dst, z linalg.Matrix, terms []Term) {
 	defer b.Release(b.Mark())
-	for j := range terms {
-		b.Constant(dst.Col(j), 1)
-	}
-	for axis := range z.Cols {
-		mark := b.Mark()
-		table := b.NewMatrix(highestPower(terms, axis) + 1)
-		Chebyshev(b, table, z.Col(axis))
-		for j, term := range terms {
-			if term[axis] > 0 {
-				b.Mul(dst.Col(j), table.Col(term[axis]), dst.Col(j))
-			}
+	tables := make([]linalg.Matrix, z.Cols)
+	for axis := range tables {
+		if highest := highestPower(terms, axis); highest > 0 {
+			tables[axis] = b.NewMatrix(highest + 1)
+			Chebyshev(b, tables[axis], z.Col(axis))
 		}
-		b.Release(mark)
+	}
+	for j, term := range terms {
+		var product []float64
+		column, factors := dst.Col(j), 0
+		for axis, power := range term {
+			if power == 0 {
+				continue
+			}
+			factor := tables[axis].Data[power*tables[axis].Stride:][:len(column)]
+			if factors++; factors > 1 {
+				b.Mul(column, factor, product)
+				factor = column
+			}
+			product = factor
+		}
+		switch factors {
+		case 0:
+			b.Constant(column, 1)
+		case 1:
+			copy(column, product)
+		}
 	}
 }
 

@@ -13,6 +13,8 @@ const (
 	fewestInBlock, mostInBlock = 256, 1 << 18
 	// A search holds a row about searchCopies times, and searchBytes beside it.
 	searchCopies, searchBytes = 6, 300
+	// With less than leastSearchMemory, polynomials would be too small to be accurate.
+	leastSearchMemory, mostDraftMemory = 24 << 20, 256 << 20
 	// coefficientBytes is what one coefficient takes, with its term and its saved form.
 	coefficientBytes = 250
 	// fewestCoefficients is the size that a model may reach on any budget.
@@ -44,11 +46,12 @@ func newBudget(layout Layout, given int64) budget {
 		blockRows:    int(max(fewestInBlock, min(mostInBlock, memory/64/row))),
 		wholeRows:    int(max(fewestSampled, memory/3/searchRow)),
 		sampleRows:   int(max(fewestSampled, min(mostSampled, memory/10/searchRow))),
-		searchMemory: given / 2,
-		draftMemory:  min(memory/4, 256<<20),
+		draftMemory:  max(leastSearchMemory, min(memory/4, mostDraftMemory)),
 		passNumbers:  int(memory / 16 / 8),
 		coefficients: int(max(fewestCoefficients, memory/2/coefficientBytes)),
 	}
-	b.drafts = int(memory / 2 / b.draftMemory)
+	if b.drafts = int(max(1, memory/2/b.draftMemory)); b.given {
+		b.searchMemory = max(leastSearchMemory, memory/2)
+	}
 	return b
 }

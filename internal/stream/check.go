@@ -13,7 +13,7 @@ import (
 type report struct {
 	// Rows and Weight count each row by the region's share of it.
 	Rows, Weight float64
-	// Fitted is the error at the rows, and Unseen the draft's at other points, which
+	// Fitted is the error at the rows, and Unseen that at other points, which
 	// Cautious raises if few points hold it. Expected is the one to compare fits by.
 	Fitted, Unseen, Cautious, Expected []float64
 	// Patterned says that the residuals are not white.
@@ -127,18 +127,19 @@ func (f *fitter) check(regions []*region, drafts []*draft) (checked []*region) {
 	}
 	for i, measured := range f.measure("check", drafted, draftOf) {
 		if r := drafted[i]; measured != nil {
-			r.fit, checked = newFit(draftOf[r], *measured), append(checked, r)
+			r.fit, checked = newFit(draftOf[r], *measured, 1), append(checked, r)
 		}
 	}
 	return checked
 }
 
-// newFit completes the report on a draft. The rows of its sample fit better than
-// unseen ones would, by as much as the draft itself found.
-func newFit(d draft, r report) *fit {
+// newFit completes the report on a draft, or on its refit with so many times the
+// coefficients. Rows that were fitted are nearer than unseen ones, by as much as
+// the draft found on its sample. Over all the rows, that is diluted.
+func newFit(d draft, r report, growth float64) *fit {
 	for k, v := range d.Verdicts {
 		withSample := func(unseen float64) float64 {
-			return math.Sqrt(r.Fitted[k]*r.Fitted[k] + d.Fraction*max(0, unseen*unseen-v.Fitted*v.Fitted))
+			return math.Sqrt(r.Fitted[k]*r.Fitted[k] + growth*d.Fraction*max(0, unseen*unseen-v.Fitted*v.Fitted))
 		}
 		unseen, cautious := withSample(v.Unseen), withSample(v.Cautious)
 		if d.hasRepeats() {

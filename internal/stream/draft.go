@@ -18,6 +18,8 @@ type draft struct {
 	// Sampled is the sample's number of rows, and Fraction its share of the region's.
 	Sampled  int
 	Fraction float64
+	// Coefficients is the size that it was drafted with.
+	Coefficients int
 	// Low and High bound the sample.
 	Low, High []float64
 	Plan      plan
@@ -109,7 +111,7 @@ func (undated) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 // newDraft adds to a fitted sample what later steps need of it.
 func (f *fitter) newDraft(fitted adapt.Draft, sample train.Samples, fraction float64, cuts []float64) draft {
-	d := draft{Draft: fitted, Sampled: sample.X.Rows, Fraction: fraction}
+	d := draft{Draft: fitted, Sampled: sample.X.Rows, Fraction: fraction, Coefficients: fitted.Node.Size()}
 	active := activeInputs(d.Node, sample.X.Cols)
 	for j := range sample.X.Cols {
 		low, high := cloud.Range(sample.X.Col(j))

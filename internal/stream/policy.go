@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/adapt"
+	"github.com/pounet/pounet/internal/cloud"
 )
 
 // This file says which regions are worth more work.
@@ -17,16 +17,18 @@ const (
 	leastGain = 1.3
 	// A region within nearFloor of round-off has nothing to gain from more rows.
 	nearFloor = 10
+	// refitLoss is about the error of a refit, over that of its draft on the sample.
+	refitLoss = 1.5
 )
 
-// fallsShort lists the outputs of a region that miss their goal, there and over the whole field.
-func (f *fitter) fallsShort(r *region, whole func(k int) adapt.Verdict) (outputs []int) {
-	for k, unseen := range r.Cautious {
-		if enough, _ := f.settings.Enough(r.first + k); unseen > enough && whole(k).Estimate() > enough {
-			outputs = append(outputs, k)
-		}
-	}
-	return outputs
+// short lists the outputs of a region that miss their goal there.
+func (f *fitter) short(r *region) []int {
+	return cloud.Filter(cloud.Count(r.outputs), func(k int) bool { return r.Cautious[k] > f.enough(r.first+k) })
+}
+
+func (f *fitter) enough(output int) float64 {
+	enough, _ := f.settings.Enough(output)
+	return enough
 }
 
 // gainsFromRefit says whether a region's draft left out rows that could better it.
@@ -44,28 +46,30 @@ func (f *fitter) gainsFromRefit(r *region) bool {
 
 // gainsFromTerms says whether noise hid terms from a region's draft that all its rows could show.
 func (f *fitter) gainsFromTerms(r *region) bool {
-	short := f.fallsShort(r, func(k int) adapt.Verdict { return adapt.Verdict{Unseen: r.Cautious[k]} })
 	return f.gainsFromRefit(r) && f.settings.Degree == nil && !r.hasRepeats() &&
-		slices.ContainsFunc(short, func(k int) bool { return r.Verdicts[k].Noisy })
+		slices.ContainsFunc(f.short(r), func(k int) bool { return r.Verdicts[k].Noisy })
+}
+
+// lacksOnlyRows says whether a region's draft has the terms to meet its goal, but had too few rows to.
+func (f *fitter) lacksOnlyRows(r *region) bool {
+	short := f.short(r)
+	return f.gainsFromRefit(r) && len(short) > 0 &&
+		!slices.ContainsFunc(short, func(k int) bool {
+			return refitLoss*math.Hypot(r.Verdicts[k].Fitted, math.Sqrt(r.Fraction)*r.Verdicts[k].Cautious) > f.enough(r.first+k)
+		})
 }
 
 // divide divides those of some regions that denser samples could fit better, and returns their parts.
 func (f *fitter) divide(regions []*region) (parts []*region) {
-	wholes := map[int]adapt.Verdict{}
-	for _, root := range f.roots {
-		if kept := root.kept(); kept != nil {
-			for k := range root.outputs {
-				wholes[root.first+k] = verdict(kept, k)
-			}
-		}
-	}
+	estimates := f.estimates()
 	for _, r := range regions {
 		f.coefficients += r.Node.Size()
 	}
 	promising := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool {
-		short := f.fallsShort(r, func(k int) adapt.Verdict { return wholes[r.first+k] })
 		return f.settings.Parts > 0 || r.Plan.Ramp == nil || 2*r.Points < r.Sampled || f.isSpent(r) ||
-			!slices.ContainsFunc(short, func(k int) bool { return !r.Verdicts[k].Noisy || r.Patterned[k] })
+			!slices.ContainsFunc(f.short(r), func(k int) bool {
+				return estimates[r.first+k] > f.enough(r.first+k) && (!r.Verdicts[k].Noisy || r.Patterned[k])
+			})
 	})
 	// If memory is short, it goes to those with most error.
 	slices.SortStableFunc(promising, func(a, b *region) int { return cmp.Compare(b.harm(), a.harm()) })

@@ -2,8 +2,6 @@ package stream
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -165,8 +163,7 @@ func (f *fitter) refit(regions []*region, mayGrow bool) {
 	}
 }
 
-// adopt takes a refitted node, unless round-off or an outlier made it worse. The
-// claim stays the draft's, which was measured on rows that it had not seen.
+// adopt takes a refitted node, unless round-off or an outlier made it worse.
 func (r *region) adopt(node model.Node, measured report) bool {
 	const luck = 1.01
 	r.refitted = true
@@ -175,12 +172,7 @@ func (r *region) adopt(node model.Node, measured report) bool {
 			return false
 		}
 	}
-	measured.Unseen, measured.Cautious, measured.Expected = r.Unseen, r.Cautious, slices.Clone(r.Expected)
-	for k, fitted := range measured.Fitted {
-		if r.Verdicts[k].Noisy && !r.hasRepeats() {
-			measured.Expected[k] = fitted * math.Sqrt(1+2*float64(node.Size()/r.outputs)/measured.Rows)
-		}
-	}
-	r.Node, r.report = node, measured
+	r.Node = node
+	r.report = newFit(r.draft, measured, float64(node.Size())/float64(r.Coefficients)).report
 	return true
 }

@@ -188,6 +188,12 @@ func verdict(regions []*region, k int) adapt.Verdict {
 		Fitted: pooled(regions, func(r *region) float64 { return r.Fitted[k] }),
 		Unseen: pooled(regions, func(r *region) float64 { return r.Unseen[k] }),
 	}
+	v.Noisy = pooled(regions, func(r *region) float64 {
+		if r.Verdicts[k].Noisy {
+			return 0
+		}
+		return r.Fitted[k]
+	}) < v.Fitted/2
 	// Caution is one over the number of points that hold the error, and those add up.
 	caution, total := 0.0, 0.0
 	for _, r := range regions {

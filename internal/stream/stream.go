@@ -2,7 +2,6 @@ package stream
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/pounet/pounet/internal/adapt"
@@ -92,9 +91,10 @@ func (f *fitter) fitInPasses() adapt.Result {
 	if f.failure = team.Agree(f.team, f.failure); f.failure != nil {
 		return adapt.Result{}
 	}
-	for open := f.check(f.roots, drafts); len(open) > 0; open = f.draftParts(f.divide(open)) {
+	for open := f.check(f.roots, drafts); len(open) > 0 && !f.stopped; open = f.draftParts(f.divide(open)) {
 		f.refit(cloud.Filter(open, f.gainsFromTerms), true)
-		f.run.Report(train.Progress{Phase: "drafting", Error: f.worstError()})
+		f.refit(cloud.Filter(open, f.lacksOnlyRows), false)
+		f.run.Report(train.Progress{Phase: "drafting", Error: slices.Max(f.estimates())})
 	}
 	var kept []*region
 	for _, root := range f.roots {
@@ -157,7 +157,7 @@ func (f *fitter) describe(sample train.Samples, drafts []*draft) adapt.Result {
 			for _, v := range d.Verdicts {
 				measured.Fitted = append(measured.Fitted, v.Fitted)
 			}
-			root.fit = newFit(d, measured)
+			root.fit = newFit(d, measured, 1)
 		}
 		kept := root.kept()
 		fields = append(fields, model.Field{Outputs: root.outputs, Node: root.node(kept)})
@@ -176,14 +176,12 @@ func (f *fitter) note(note string) {
 	}
 }
 
-// worstError returns the estimated error so far.
-func (f *fitter) worstError() (worst float64) {
+// estimates returns each output's estimated error so far. All fields must have been checked.
+func (f *fitter) estimates() (estimates []float64) {
 	for _, root := range f.roots {
-		if kept := root.kept(); kept != nil {
-			for k := range root.outputs {
-				worst = math.Max(worst, verdict(kept, k).Estimate())
-			}
+		for k, kept := 0, root.kept(); k < root.outputs; k++ {
+			estimates = append(estimates, verdict(kept, k).Estimate())
 		}
 	}
-	return worst
+	return estimates
 }
