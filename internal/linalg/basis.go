@@ -15,6 +15,11 @@ import (
 // orthogonality: if B = Q·S₁ + Q₁·T₁ and Q₁ = Q·S₂ + Q₂·T₂, then
 // B = Q·(S₁ + S₂·T₁) + Q₂·T₂·T₁.
 type Basis struct {
+	// Slack is how far from orthogonal new columns may be left, which often saves
+	// the second round. A = QR holds to round-off whatever it is.
+	Slack float64
+
+	loose bool // some slack has been taken
 	rows int
 	q    []float64
 	r    [][]float64 // the columns of R, down to the diagonal
@@ -27,8 +32,11 @@ const dependent = 2e-13
 // safeShare is the share of its norm that a column must keep for one pass to do.
 const safeShare = 0.2
 
+// leastSlack is about what round-off leaves in any case.
+const leastSlack = 1e-14
+
 // Reset empties the basis, for columns of the given length.
-func (b *Basis) Reset(rows int) { b.rows, b.q, b.r = rows, b.q[:0], b.r[:0] }
+func (b *Basis) Reset(rows int) { *b = Basis{rows: rows, q: b.q[:0], r: b.r[:0]} }
 
 // Reserve makes room for so many more columns, so that adding them copies none.
 func (b *Basis) Reserve(columns int) {
@@ -57,14 +65,14 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 		norms[j] = norm(block.Col(j))
 	}
 	s := b.Project(pool, block)
-	kept, t, leastLeft := orthonormalise(block, norms)
+	kept, t, leastLeft := b.orthonormalise(pool, block, norms)
 	block = block.Columns(0, len(kept))
-	if leastLeft < safeShare && len(b.r) > 0 {
+	if len(b.r) > 0 && (leastLeft < safeShare || b.loose) && !b.allows(block) {
 		Gemm(pool, Plain, Plain, 1, b.Project(pool, block), t, 1, s)
 		for j := range norms {
 			norms[j] = 0.5 / dependent // a unit column that shrinks again was round-off
 		}
-		again, t2, _ := orthonormalise(block, norms)
+		again, t2, _ := b.orthonormalise(pool, block, norms)
 		for i, j := range again {
 			again[i] = kept[j]
 		}
@@ -82,10 +90,73 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 	return kept
 }
 
+// allows says whether some unit columns are orthogonal to Q within the slack. It
+// asks that of one mix of them, whose weights follow no pattern.
+func (b *Basis) allows(block Matrix) bool {
+	if b.Slack < leastSlack {
+		return false
+	}
+	weights, mix, overlaps := make([]float64, block.Cols), make([]float64, b.rows), make([]float64, len(b.r))
+	for j := range weights {
+		weights[j] = math.Copysign(1, math.Sin(float64(j*j)))
+	}
+	Gemv(Plain, 1, block, weights, 0, mix)
+	Gemv(Transposed, 1, b.Q(), mix, 0, overlaps)
+	allowed := norm(overlaps) < b.Slack
+	b.loose = b.loose || allowed
+	return allowed
+}
+
 // orthonormalise factors block as Q·t, packing Q into its first columns. It
 // skips columns that shrink to round-off of their entry in norms, and returns
 // the least share of that which any other kept.
-func orthonormalise(block Matrix, norms []float64) (kept []int, t Matrix, leastLeft float64) {
+func (b *Basis) orthonormalise(pool *parallel.Pool, block Matrix, norms []float64) (kept []int, t Matrix, leastLeft float64) {
+	t, loss, ok := byCholesky(pool, block, norms)
+	if !ok {
+		return byColumns(block, norms)
+	}
+	if loss > max(b.Slack, leastSlack) {
+		second, _, _ := byCholesky(pool, block, make([]float64, block.Cols))
+		Gemm(nil, Plain, Plain, 1, second, t.Clone(), 0, t)
+	} else if loss > leastSlack {
+		b.loose = true
+	}
+	leastLeft = 1
+	for j, before := range norms {
+		kept, leastLeft = append(kept, j), min(leastLeft, t.At(j, j)/before)
+	}
+	return kept, t, leastLeft
+}
+
+// byCholesky factors block as Q·t from its Gram matrix, by matrix products alone,
+// and bounds how far Q is from orthogonal. It declines, and leaves block as it is,
+// if that is far, or if a column may be dependent.
+func byCholesky(pool *parallel.Pool, block Matrix, norms []float64) (t Matrix, loss float64, ok bool) {
+	const mostLoss = 1e-4
+	var factor Cholesky
+	l, inverse := New(block.Cols, block.Cols), New(block.Cols, block.Cols)
+	Gram(pool, block, l)
+	for j := range l.Cols {
+		inverse.Set(j, j, math.Sqrt(l.At(j, j)))
+	}
+	if !factor.Factor(nil, l) {
+		return t, 0, false
+	}
+	// The loss is round-off times the squared condition number, for columns of one length.
+	factor.Whiten(nil, inverse)
+	for j, before := range norms {
+		if loss = max(loss, 0x1p-52*kernel.Dot(inverse.Col(j), inverse.Col(j))); !(loss < mostLoss) || l.At(j, j) < 10*dependent*before {
+			return t, 0, false
+		}
+	}
+	factor.Whiten(pool, block)
+	t = New(l.Rows, l.Cols)
+	t.transposeFrom(l)
+	return t, loss, true
+}
+
+// byColumns is orthonormalise for any block, by Gram-Schmidt.
+func byColumns(block Matrix, norms []float64) (kept []int, t Matrix, leastLeft float64) {
 	t, leastLeft = New(block.Cols, block.Cols), 1
 	step := make([]float64, block.Cols)
 	for j := range block.Cols {

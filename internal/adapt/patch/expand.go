@@ -13,6 +13,8 @@ import (
 const (
 	highestPower = 48
 	largestBlock = 48
+	// mostSlack keeps the leverages accurate.
+	mostSlack = 1e-9
 )
 
 // A stage is an output's error with the first terms of a series.
@@ -40,6 +42,7 @@ func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, go
 		}
 		s.addTerms(z, terms)
 		leaveOut, effects := s.leaveOut(), make([]float64, s.offered)
+		s.basis.Slack = mostSlack
 		open = slices.DeleteFunc(open, func(k int) bool {
 			c := &courses[k]
 			leaveOut(misses, k)
@@ -51,6 +54,8 @@ func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, go
 			if c.best.error <= goals[k] || hopeless || f.over() {
 				return true
 			}
+			// Of what new terms explain, a share as large as the slack stays in the residual.
+			s.basis.Slack = min(s.basis.Slack, goals[k]/c.best.error/4)
 			// A term counts by the most that it does for any output, beside what that still lacks.
 			s.raiseEffects(effects, k, 1/min(c.best.error, unknowable))
 			return false
