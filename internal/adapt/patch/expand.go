@@ -30,17 +30,58 @@ type course struct {
 	misses []float64 // of the best
 }
 
-// expand grows a series in the coordinates z, up to budget terms, and returns
+// halfway returns the first stage with at least half the best one's terms.
+func (c course) halfway() stage {
+	return c.stages[slices.IndexFunc(c.stages, func(s stage) bool { return 2*s.terms >= c.best.terms })]
+}
+
+// stalled says that doubling the terms has stopped paying.
+func (c course) stalled() bool { return c.best.error > c.halfway().error/6 }
+
+// forecast returns the error to be expected of more terms in dim axes, if it goes on falling exponentially with the degree.
+func (c course) forecast(terms, dim int) float64 {
+	degree := func(terms int) float64 { return math.Pow(float64(terms), 1/float64(dim)) }
+	half := c.halfway()
+	ahead := (degree(terms) - degree(c.best.terms)) / max(0.1, degree(c.best.terms)-degree(half.terms))
+	return c.best.error * math.Pow(min(1, c.best.error/half.error), ahead)
+}
+
+// A plan says how far a series may grow.
+type plan struct {
+	goals  []float64
+	limits []int // the highest power on each axis
+	budget int   // of terms
+	// hasty lets it stop early once the goals are out of reach, as the cell will then be halved.
+	hasty bool
+}
+
+// outOfReach says whether most of the open outputs will end far from their goals.
+// The cost goes as the square of the terms, so it is asked from a quarter of the budget on.
+func (p plan) outOfReach(courses []course, open []int, terms int) bool {
+	const far = 100
+	lost := cloud.Where(open, func(k int) bool {
+		c := courses[k]
+		// Seams are sought where a series stalls, and noise is found so, which takes longer to be sure of.
+		sure := 4*terms >= p.budget && !c.stalled() || 5*terms >= 2*p.budget
+		return sure && 3*c.best.terms > 2*terms && c.forecast(p.budget, len(p.limits)) > far*p.goals[k]
+	})
+	return 2*len(lost) > len(open) && 4*terms < 3*p.budget
+}
+
+// expand grows a series in the coordinates z, and returns
 // each output's best stage. The polynomials' frame is left to the caller.
-func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, goals []float64) []leaf {
-	courses, frontier, misses := make([]course, len(goals)), newFrontier(limits), make([]float64, s.N)
+func (f *fitter) expand(s *series, z linalg.Matrix, p plan) []leaf {
+	goals := p.goals
+	courses, frontier, misses := make([]course, len(goals)), newFrontier(p.limits), make([]float64, s.N)
+	leaves := make([]leaf, len(goals))
 	for open := cloud.Count(len(goals)); len(open) > 0; {
 		tried := len(frontier.taken)
-		terms := frontier.propose(min(max(1, tried/4), largestBlock, budget-len(s.terms)))
+		terms := frontier.propose(min(max(1, tried/4), largestBlock, p.budget-len(s.terms)))
 		if len(terms) == 0 {
 			break
 		}
 		s.addTerms(z, terms)
+		mark := s.Mark()
 		leaveOut, effects := s.leaveOut(), make([]float64, s.offered)
 		s.basis.Slack = mostSlack
 		open = slices.DeleteFunc(open, func(k int) bool {
@@ -60,13 +101,17 @@ func (f *fitter) expand(s *series, z linalg.Matrix, limits []int, budget int, go
 			s.raiseEffects(effects, k, 1/min(c.best.error, unknowable))
 			return false
 		})
+		if s.Release(mark); p.hasty && p.outOfReach(courses, open, len(s.terms)) {
+			for _, k := range open {
+				leaves[k].forecast = courses[k].forecast(p.budget, z.Cols)
+			}
+			break
+		}
 		frontier.measure(effects)
 	}
-	leaves := make([]leaf, len(goals))
 	for k, c := range courses {
-		half := c.stages[slices.IndexFunc(c.stages, func(s stage) bool { return 2*s.terms >= c.best.terms })]
 		node := model.Node{Polynomial: s.polynomial(k, c.best.terms, goals[k])}
-		leaves[k] = leaf{fit: fit{node: node, misses: c.misses, error: c.best.error}, stalled: c.best.error > half.error/6}
+		leaves[k].fit, leaves[k].stalled = fit{node: node, misses: c.misses, error: c.best.error}, c.stalled()
 	}
 	return leaves
 }

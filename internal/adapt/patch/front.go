@@ -16,9 +16,10 @@ import (
 
 const (
 	frontPoints = 4000
-	frontSteps  = 20
+	// A round has at most frontSteps, and about frontWork over the profile's terms.
+	frontSteps, frontWork = 20, 400
 	// frontEnough is the share of a polynomial's error under which a front is not worth halving.
-	frontEnough    = 1e-6
+	frontEnough    = 3e-5
 	mostFrontAxes  = 6
 	mostLevelTerms = 160
 )
@@ -62,12 +63,12 @@ func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	r.profileTerms = []poly.Term{make(poly.Term, dim+1), append(make(poly.Term, dim), 1)}
 	// Steep values magnify the round-off in the inputs, and the last digits cost the most.
 	goal := max(f.Goal, 1000*f.Floor)
-	best, profileBudget := fit{error: math.Inf(1)}, 2
+	best, profileBudget, raisingProfile := fit{error: math.Inf(1)}, 2, false
 	for round, idle := 0, 0; idle < 3 && best.error > goal && !f.over(); round++ {
 		r.levelDesign = linalg.New(r.Len(), len(levelTerms))
 		poly.Tabulate(r.Batch, r.levelDesign, z, levelTerms)
 		solver := train.GaussNewton{Pool: r.pool, Rows: r, Parameters: level}
-		solver.Minimise(f.run, frontSteps, 0.1)
+		solver.Minimise(f.run, min(frontSteps, 3+frontWork/len(r.profileTerms)), 0.1)
 		if level = solver.Parameters; r.series == nil {
 			break
 		}
@@ -82,15 +83,20 @@ func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 		if round >= 3 && best.error > plain.error*math.Pow(0.7, float64(round-4)) {
 			break // it is not pulling ahead of a plain polynomial
 		}
+		if gain < 2 {
+			raisingProfile = !raisingProfile
+		}
+		if raisingProfile {
+			profileBudget = r.budget(min(2*profileBudget+dim, mostProfileTerms, c.size()/4))
+			if f.growProfile(r, level, plan{goals: []float64{f.Goal}, limits: append(slices.Clone(limits), highestPower), budget: profileBudget}) < now.error/2 {
+				continue
+			}
+			raisingProfile = false
+		}
 		levelFrontier.measure(level)
 		room := min(mostLevelTerms, c.size()/8) - len(levelTerms)
 		levelTerms = append(levelTerms, levelFrontier.propose(min(room, 1+len(levelTerms)/3))...)
 		level = append(level, make([]float64, len(levelTerms)-len(level))...)
-		if gain < 2 {
-			profileBudget = r.budget(min(2*profileBudget+dim, mostProfileTerms, c.size()/4))
-			s := newSeries(r.pool, r.rows, r.basis)
-			r.profileTerms = f.expand(s, r.lifted, append(slices.Clone(limits), highestPower), profileBudget, []float64{f.Goal})[0].polynomial().Terms
-		}
 	}
 	if best.misses == nil {
 		return fit{}, false
@@ -98,6 +104,24 @@ func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	best = whole.widen(best, f.residuals(whole, best.node).Data)
 	best.settled = best.error <= max(goal, plain.error*frontEnough) || best.error < plain.error/2 && isWhite(best.misses)
 	return best, true
+}
+
+// growProfile chooses the profile's terms afresh, and returns its error. A front
+// unlike tanh is smoother in s under a flatter level, which small steps would not
+// find, so it flattens the level for as long as that pays.
+func (f solo) growProfile(r *frontRows, level []float64, p plan) float64 {
+	best, trial := math.Inf(1), slices.Clone(level)
+	for range 4 {
+		r.lift(trial)
+		l := f.expand(newSeries(r.pool, r.rows, r.basis), r.lifted, p)[0]
+		if l.error > 0.8*best {
+			break
+		}
+		best, r.profileTerms = l.error, l.polynomial().Terms
+		copy(level, trial)
+		kernel.Affine(trial, trial, 0.6, 0)
+	}
+	return best
 }
 
 // firstLevel starts from a coarse fit to the values themselves: where one front
@@ -132,10 +156,14 @@ func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Fro
 	return terms, level
 }
 
-func (r *frontRows) Residuals(level []float64) []float64 {
+func (r *frontRows) lift(level []float64) {
 	s := r.lifted.Col(r.lifted.Cols - 1)
 	linalg.Gemv(linalg.Plain, 1, r.levelDesign, level, 0, s)
 	r.Tanh(s, s)
+}
+
+func (r *frontRows) Residuals(level []float64) []float64 {
+	r.lift(level)
 	r.series = newSeries(r.pool, r.rows, r.basis)
 	for block := range slices.Chunk(r.profileTerms, largestBlock) {
 		r.series.addTerms(r.lifted, block)
@@ -177,6 +205,7 @@ func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float6
 	tame(front.Level, overshoot)
 	tame(front.Profile, overshoot)
 
+	defer r.Release(r.Mark())
 	jacobian, misses := r.Jacobian(), make([]float64, r.N)
 	for j := 0; j < jacobian.Cols; j += largestBlock {
 		r.series.addColumns(jacobian.Columns(j, min(j+largestBlock, jacobian.Cols)))

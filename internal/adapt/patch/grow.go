@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -28,48 +29,88 @@ type solo struct {
 	Aim
 }
 
+// A state is how far the outputs have come in a cell that is not yet divided.
+type state struct {
+	plain []leaf
+	best  []fit
+	here  []ancestry
+	// Some outputs are eager to halve the cell. Others go along, to keep the trees alike.
+	eager, going []int
+}
+
 // grow returns the best subtree of a cell for each output.
 func (f *fitter) grow(c cell, aims []Aim, above []ancestry) []fit {
-	plain := f.plain(c, goalsOf(aims))
-	best, here := fitsOf(plain), make([]ancestry, len(aims))
-	// Some outputs are eager to halve the cell. Others go along, to keep the trees alike.
-	var eager, going []int
-	for k, aim := range aims {
-		l := plain[k]
-		best[k].settled = l.error <= aim.Goal
-		best[k].plain = best[k].settled || l.isNoise || l.dim == 0 // one point has nothing to divide
-		if f.alone && !best[k].plain && l.stalled && f.Degree == nil {
-			best[k] = solo{f, aim}.learnPartition(c, l, above[k].front)
+	// In few dimensions, halves with points to spare nearly always beat a polynomial that falls short.
+	hasty := c.X.Cols <= 3 && 3*c.size()*f.space.Size() > 10*termsPerAxis*c.X.Cols
+	s := f.tryWhole(c, aims, above, hasty)
+	halved, ok := f.tryHalves(c, aims, s)
+	if !ok {
+		f.finish(c)
+	}
+	regrets := func(k int) bool {
+		return s.plain[k].forecast > 0 && !halved[k].settled && s.plain[k].forecast < 3*min(halved[k].error, s.best[k].error)
+	}
+	if slices.ContainsFunc(cloud.Count(len(aims)), regrets) && !f.over() {
+		for k, l := range f.plain(c, plan{goals: goalsOf(aims)}) {
+			if l.settled = l.error <= aims[k].Goal; s.best[k].node.Polynomial != nil || c.beats(l.fit, s.best[k]) {
+				s.best[k] = l.fit
+			}
+			if !slices.Contains(s.going, k) {
+				halved[k] = s.best[k]
+			}
 		}
-		here[k] = f.descend(l, best[k], above[k])
-		if !best[k].settled && !best[k].plain && !isSpent(c, l, best[k], above[k], here[k]) {
-			eager = append(eager, k)
+	}
+	if !ok {
+		return s.best
+	}
+	return f.choose(c, aims, s.eager, s.best, halved)
+}
+
+// tryWhole fits the cell without halving it.
+func (f *fitter) tryWhole(c cell, aims []Aim, above []ancestry, hasty bool) state {
+	s := state{plain: f.plain(c, plan{goals: goalsOf(aims), hasty: hasty})}
+	for k, aim := range aims {
+		l, best := s.plain[k], s.plain[k].fit
+		best.settled = l.error <= aim.Goal
+		best.plain = best.settled || l.isNoise || l.dim == 0 // one point has nothing to divide
+		if f.alone && !best.plain && l.stalled && f.Degree == nil {
+			best = solo{f, aim}.learnPartition(c, l, above[k].front)
+		}
+		s.best, s.here = append(s.best, best), append(s.here, f.descend(l, best, above[k]))
+		if !best.settled && !best.plain && !isSpent(c, l, best, above[k], s.here[k]) {
+			s.eager = append(s.eager, k)
 		}
 		if f.Together || !l.isNoise || l.error < 1000*aim.Floor {
-			going = append(going, k)
+			s.going = append(s.going, k)
 		}
 	}
-	if len(eager) == 0 || f.over() {
-		return f.finish(c, best)
+	return s
+}
+
+// tryHalves returns the fits to the cell's halves, or false if it was not halved.
+// An output that did not go there keeps its fit to the whole.
+func (f *fitter) tryHalves(c cell, aims []Aim, s state) (halved []fit, ok bool) {
+	if halved = slices.Clone(s.best); len(s.eager) == 0 || f.over() {
+		return halved, false
 	}
-	cut, ok := f.cut(c, cloud.Choose(plain, eager), 0.5)
-	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(plain[0]) {
-		return f.finish(c, best)
+	cut, ok := f.cut(c, cloud.Choose(s.plain, s.eager), 0.5)
+	if !ok || min(len(cut.Sides[0].Points), len(cut.Sides[1].Points)) < fewestPoints(s.plain[0]) {
+		return halved, false
 	}
-	halved, aimsBelow := slices.Clone(best), cloud.Choose(aims, going)
-	for i, both := range f.halve(c.outputs(going), goalsOf(aimsBelow), cut, func(side cell, s int) []fit {
-		return f.grow(side, aimsBelow, cloud.Map(going, func(k int) ancestry {
-			return ancestry{side.error(cloud.Choose(best[k].misses, cut.Sides[s].Points)), here[k].front, here[k].futile}
+	aims = cloud.Choose(aims, s.going)
+	for i, both := range f.halve(c.outputs(s.going), goalsOf(aims), cut, func(side cell, which int) []fit {
+		return f.grow(side, aims, cloud.Map(s.going, func(k int) ancestry {
+			return ancestry{side.error(cloud.Choose(s.best[k].misses, cut.Sides[which].Points)), s.here[k].front, s.here[k].futile}
 		}))
 	}) {
-		halved[going[i]] = both
+		halved[s.going[i]] = both
 	}
-	return f.choose(c, aims, eager, best, halved)
+	return halved, true
 }
 
 // descend returns what a cell's halves inherit, but for their errors.
 func (f *fitter) descend(plain leaf, best fit, above ancestry) (here ancestry) {
-	if best.error < plain.error/frontGain {
+	if best.error < cmp.Or(plain.forecast, plain.error)/frontGain {
 		here.front = best.node.Front
 	}
 	if f.Degree == nil && above.error > 0 && best.error > 0.8*above.error {
@@ -111,28 +152,29 @@ func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
 
 // learnPartition returns the best of the plain polynomial, pieces and a front.
 func (f solo) learnPartition(c cell, plain leaf, guide *model.Front) fit {
-	front := func(c cell, plain leaf) (fit, bool) { return f.front(c, plain, guide) }
-	best := plain.fit
-	for _, learn := range []func(cell, leaf) (fit, bool){f.pieces, front} {
-		if learned, ok := learn(c, plain); ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*best.error) {
+	best, rival := plain.fit, plain
+	rival.error = cmp.Or(plain.forecast, plain.error)
+	consider := func(learned fit, ok bool) {
+		if ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*min(best.error, rival.error)) {
 			best = learned
 		}
-		if best.settled {
-			break
-		}
+	}
+	if consider(f.pieces(c, plain)); !best.settled {
+		consider(f.front(c, rival, guide))
 	}
 	return best
 }
 
 // plain fits one polynomial to each output: on a sample, and on all the points if any gains by that.
-func (f *fitter) plain(c cell, goals []float64) []leaf {
+func (f *fitter) plain(c cell, p plan) []leaf {
+	goals := p.goals
 	sample := c.sample(trialPoints)
-	leaves := tamed(sample, f.leaves(sample, goals))
+	leaves := tamed(sample, f.leavesBy(sample, p))
 	if c.size() > trialPoints {
 		f.widenLeaves(c, leaves)
 		wantsAll := func(k int) bool {
 			l := leaves[k]
-			return l.error > goals[k] && (l.stalled || l.error <= 30*goals[k] || c.X.Cols >= 4) &&
+			return l.error > goals[k] && l.forecast == 0 && (l.stalled || l.error <= 30*goals[k] || c.X.Cols >= 4) &&
 				(cloud.Likeness(l.misses) <= 0.2 || len(l.polynomial().Axes) >= 4 && !l.stalled)
 		}
 		if c.size() > mostPoints || f.over() || !slices.ContainsFunc(cloud.Count(len(goals)), wantsAll) {
@@ -141,7 +183,7 @@ func (f *fitter) plain(c cell, goals []float64) []leaf {
 		leaves = tamed(c, f.leaves(c, goals))
 	}
 	for k, l := range leaves {
-		leaves[k].isNoise = l.stalled && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
+		leaves[k].isNoise = l.stalled && l.forecast == 0 && 8*len(l.polynomial().Terms) < c.size() && isWhite(l.misses)
 	}
 	return leaves
 }

@@ -20,7 +20,8 @@ func (f *fitter) divide(c cell, goals []float64, parts int) []fit {
 			return f.halve(c, goals, cut, func(side cell, s int) []fit { return f.divide(side, goals, counts[s]) })
 		}
 	}
-	return f.finish(c, fitsOf(tamed(c, f.leaves(c, goals))))
+	defer f.finish(c)
+	return fitsOf(tamed(c, f.leaves(c, goals)))
 }
 
 func (f *fitter) halve(c cell, goals []float64, cut cloud.Cut, fitSide func(side cell, s int) []fit) []fit {

@@ -26,6 +26,8 @@ type leaf struct {
 	// stalled says that doubling the terms had stopped paying, as it does at a
 	// kink, a jump, a steep front or noise.
 	stalled, isNoise bool
+	// forecast, if not zero, is the error that it might have reached, had it not stopped in haste.
+	forecast float64
 	// dim is the dimension of the cell's points, which may be less than the polynomial's.
 	dim int
 }
@@ -48,7 +50,11 @@ func (f *fitter) leaf(c cell, goal float64) leaf { return f.leaves(c, []float64{
 
 // leaves returns, for each output, the polynomial with the least leave-one-out
 // error, or the first that meets its goal. All have one frame.
-func (f *fitter) leaves(whole cell, goals []float64) (best []leaf) {
+func (f *fitter) leaves(c cell, goals []float64) []leaf { return f.leavesBy(c, plan{goals: goals}) }
+
+// leavesBy is leaves by a plan, whose limits and budget it fills in.
+func (f *fitter) leavesBy(whole cell, p plan) (best []leaf) {
+	goals := p.goals
 	wanted := min(f.mostTerms, termsPerAxis*whole.X.Cols)
 	if f.Degree != nil {
 		wanted = int(min(1e9, poly.CountTotalDegree(whole.X.Cols, *f.Degree)))
@@ -62,9 +68,10 @@ func (f *fitter) leaves(whole cell, goals []float64) (best []leaf) {
 	if f.Degree != nil && f.Parts == 1 { // plain regression, where no input may be dropped
 		frames = []poly.Frame{cloud.Box(c.X)}
 	}
+	p.budget, p.hasty = terms, p.hasty && len(frames[0].Axes) == len(frames[len(frames)-1].Axes)
 	short := cloud.Count(len(goals)) // of their goals
 	for _, frame := range frames {
-		found, gain := f.inFrame(r, &w.basis, frame, terms, goals), 0.0
+		found, gain := f.inFrame(r, &w.basis, frame, p), 0.0
 		for k := range found {
 			found[k].polynomial().Frame, found[k].dim = frame, len(frames[0].Axes)
 		}
@@ -82,15 +89,15 @@ func (f *fitter) leaves(whole cell, goals []float64) (best []leaf) {
 	return best
 }
 
-// inFrame returns the outputs' best polynomials of so many terms at most. It leaves setting their frame to the caller.
-func (f *fitter) inFrame(r rows, basis *linalg.Basis, frame poly.Frame, terms int, goals []float64) []leaf {
+// inFrame returns the outputs' best polynomials. It leaves setting their frame to the caller.
+func (f *fitter) inFrame(r rows, basis *linalg.Basis, frame poly.Frame, p plan) []leaf {
 	defer r.Release(r.Mark())
 	z := r.local(frame)
 	if f.Degree != nil {
-		return expandToDegree(newSeries(f.run.Pool, r, basis), z, *f.Degree, terms)
+		return expandToDegree(newSeries(f.run.Pool, r, basis), z, *f.Degree, p.budget)
 	}
-	limits, budget := f.powerLimits(r, frame, z), r.budget(min(terms, termsPerAxis*z.Cols))
-	found := f.expand(newSeries(f.run.Pool, r, basis), z, limits, budget, goals)
+	p.limits, p.budget = f.powerLimits(r, frame, z), r.budget(min(p.budget, termsPerAxis*z.Cols))
+	found := f.expand(newSeries(f.run.Pool, r, basis), z, p)
 
 	// Where the points do not fill the frame, huge terms can cancel on them
 	// and nowhere else. A ridge of the error over the values' range stops that.
@@ -103,10 +110,10 @@ func (f *fitter) inFrame(r rows, basis *linalg.Basis, frame poly.Frame, terms in
 	const sharedRange = 30 // of the ridges that one in their middle stands for
 	for top := slices.Max(ridges); top > 0; top = slices.Max(ridges) {
 		wild := cloud.Where(ridges, func(ridge float64) bool { return ridge >= top/sharedRange })
-		own := r
-		own.y = cloud.PickColumns(r.y, wild)
-		s := newSeries(f.run.Pool, own, basis).withRidge(cloud.Quantile(cloud.Choose(ridges, wild), 0.5), budget)
-		for i, l := range f.expand(s, z, limits, budget, cloud.Choose(goals, wild)) {
+		own, again := r, p
+		own.y, again.goals = cloud.PickColumns(r.y, wild), cloud.Choose(p.goals, wild)
+		s := newSeries(f.run.Pool, own, basis).withRidge(cloud.Quantile(cloud.Choose(ridges, wild), 0.5), p.budget)
+		for i, l := range f.expand(s, z, again) {
 			found[wild[i]], ridges[wild[i]] = l, 0
 		}
 	}

@@ -117,8 +117,7 @@ func goalsOf(aims []Aim) []float64 { return cloud.Map(aims, func(a Aim) float64 
 
 func (f *fitter) over() bool { return f.run.Context.Err() != nil }
 
-func (f *fitter) finish(c cell, best []fit) []fit {
+func (f *fitter) finish(c cell) {
 	done := f.done.Add(int64(1000*kernel.Sum(c.share))) / 1000
 	f.run.Report(train.Progress{Phase: f.Phase, Done: min(f.total, int(done)), Total: f.total, Error: math.NaN()})
-	return best
 }

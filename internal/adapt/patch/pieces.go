@@ -53,7 +53,7 @@ func (f solo) pieces(c cell, plain leaf) (fit, bool) {
 // isSmoothCloseUp says whether polynomials fit all but exactly around the points
 // that the plain one misses most, which is where a seam would be.
 func (f solo) isSmoothCloseUp(c cell, plain leaf) bool {
-	const places, gain = 4, 1e4
+	const places, gain = 4, 500
 	size, all := 50*plain.dim, cloud.Count(c.size())
 	if plain.dim > 3 || c.size() < 5*size {
 		return false

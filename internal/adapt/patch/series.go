@@ -121,7 +121,7 @@ func (s *series) raiseEffects(effects []float64, output int, weight float64) {
 const unknowable = 1.0
 
 // leaveOut returns a function that sets misses to each value of an output less
-// its prediction from the other points. It holds until columns are added.
+// its prediction from the other points. It holds until columns are added, or the arena is released.
 func (s *series) leaveOut() func(misses []float64, output int) {
 	gains, unknown := s.gains()
 	return func(misses []float64, output int) {
@@ -139,8 +139,10 @@ func (s *series) leaveOut() func(misses []float64, output int) {
 // gains returns the first row of each point's (I - H_GG)⁻¹, over its scale, and
 // lists the points where that is singular.
 func (s *series) gains() (gains linalg.Matrix, singular []int) {
-	defer s.Release(s.Mark())
 	size := s.Size()
+	gains = linalg.View(s.N, size, s.New())
+	clear(gains.Data)
+	defer s.Release(s.Mark())
 	system := linalg.View(s.N, size*size, s.Floats(s.N*size*size))
 	entry := func(a, b int) []float64 { return system.Col(a*size + b) }
 	for a := range size {
@@ -160,7 +162,6 @@ func (s *series) gains() (gains linalg.Matrix, singular []int) {
 			}
 		}
 	}
-	gains = linalg.New(s.N, size)
 	first := gains.Col(0)
 	for i, free := range entry(0, 0) {
 		if first[i] = 1 / (free * s.scale[i]); free < 1e-9 {
