@@ -88,16 +88,21 @@ func Fit(run train.Run, s train.Samples, settings Settings) (Result, error) {
 // describe makes a model of the fields, with all that is known of its errors.
 func (j *job) describe(fields []model.Field, findings []finding) Result {
 	j.run.Counter("measuring errors", 0)
-	m := &model.Model{Inputs: j.rows.X.Cols, Fields: fields, Cover: cover(j.rows.X, j.views[0]), Record: j.record(findings)}
-	var accuracies []Accuracy
-	for _, field := range m.Fields {
-		fitted := field.Node.Values(j.run.Pool, j.rows.X, field.Outputs)
-		for column := range fitted.Cols {
-			k := len(accuracies)
-			accuracies = append(accuracies, j.accuracy(k, findings[k], fitted.Col(column)))
-			m.Spreads = append(m.Spreads, j.spread(k, findings[k]))
+	m := &model.Model{Inputs: j.rows.X.Cols, Fields: fields, Spreads: make([]model.Spread, len(findings))}
+	accuracies, first := make([]Accuracy, len(findings)), 0
+	measure := func() {
+		for _, field := range fields {
+			fitted := field.Node.Values(j.run.Pool, j.rows.X, field.Outputs)
+			j.run.InLanes(field.Outputs, func(k int) { accuracies[first+k] = j.accuracy(first+k, findings[first+k], fitted.Col(k)) })
+			first += field.Outputs
 		}
 	}
+	tasks := []func(){
+		measure,
+		func() { j.run.InLanes(len(findings), func(k int) { m.Spreads[k] = j.spread(k, findings[k]) }) },
+		func() { m.Cover, m.Record = cover(j.rows.X, j.views[0]), j.record(findings) },
+	}
+	j.run.InLanes(len(tasks), func(t int) { tasks[t]() })
 	return Result{m, accuracies, j.hurried}
 }
 

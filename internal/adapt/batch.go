@@ -20,9 +20,26 @@ type batch struct {
 	*job
 	run  train.Run
 	grid []gridAxis
-	// steps counts those taken, and mixtures how often linear parts have paid and not.
-	steps    int
-	mixtures struct{ paid, futile int }
+	// steps counts those taken.
+	steps             int
+	designs, mixtures tally
+}
+
+// A tally counts how often some work that outputs cannot share has paid, and how often not.
+type tally struct{ paid, futile int }
+
+// count takes an output's error with the work, and without.
+func (t *tally) count(with, without float64) {
+	if with < 0.99*without {
+		t.paid++
+	} else {
+		t.futile++
+	}
+}
+
+// spares says that the work has mostly been futile, and that a search has only noise left.
+func (t tally) spares(s *search) bool {
+	return t.futile > 2*t.paid+1 && len(s.grid) == 0 && isNoise(s.closest().misses, 0)
 }
 
 // searchAll returns the fields of all outputs, and what was found of each output.
@@ -84,13 +101,16 @@ func (b *batch) search(points train.Samples, first, count int) (all []*search) {
 		all[k].usual, all[k].smoothest = v, v
 	}
 	open := b.searchPatches(all)
+	for _, s := range open {
+		s.nearlyExact = len(b.grid) == 0 && isNearlyExact(s.closest())
+	}
 	x := points.X
 	if !b.Sampled && !b.Together && x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs {
 		b.searchBumps(open)
 	}
 	for k, s := range open {
 		b.within(b.run, 1/float64(len(open)-k), func(run train.Run) {
-			if s.run = run; !b.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) {
+			if s.run = run; !b.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) && !b.mixtures.spares(s) {
 				s.tryMixture()
 			}
 			s.keep(s.choose())

@@ -21,7 +21,10 @@ func (b *batch) searchBumps(open []*search) {
 		return slices.DeleteFunc(cloud.Map(searches, func(s *search) view { return s.usual }), func(v view) bool { return !v.of.wantsBetterThan(bumpsAbove) })
 	}
 	b.tryBumps(wanting(open), func(v view, c candidate, design bump.Design) { v.of.bumps, v.of.design = &c, design })
-	open = slices.DeleteFunc(slices.Clone(open), func(s *search) bool { return s.bumps == nil || s.points.X.Rows > mostForLogBumps })
+	open = slices.DeleteFunc(slices.Clone(open), func(s *search) bool {
+		return s.bumps == nil || s.points.X.Rows > mostForLogBumps || len(b.grid) == 0 && s.bumps.onLevels > clearlyWorse*s.closest().onLevels
+	})
+	b.designs = tally{}
 	b.tryBumps(inLogarithm(wanting(open), leastLogRatio), func(v view, c candidate, _ bump.Design) {
 		if c.onLevels < v.of.bumps.onLevels {
 			v.of.smoothest = v
@@ -33,14 +36,18 @@ func (b *batch) searchBumps(open []*search) {
 // with one factorisation, and goes on with the rest. It tells added of each candidate.
 func (b *batch) tryBumps(views []view, added func(view, candidate, bump.Design)) {
 	for len(views) > 0 && b.run.Context.Err() == nil {
-		lesson := b.learnBumps(b.run, views, views[0].of.design)
+		teacher, before := views[0].of, views[0].of.closest()
+		lesson := b.learnBumps(b.run, views, teacher.design)
 		suited := cloud.Choose(views, lesson.Suits)
 		fits := step(b, b.run, 1, func(run train.Run) []train.Fitted { return lesson.Design.Fit(run, samplesOf(suited), b.innerLevels()) })
 		for k, fitted := range fits {
 			misses := slices.Collect(slices.Chunk(fitted.Misses.Data, fitted.Misses.Rows))
 			added(suited[k], suited[k].add(fitted.Method, fitted.Root, misses[0], bumpsShare, func() [][]float64 { return misses[1:] }), lesson.Design)
 		}
-		views = slices.DeleteFunc(views, func(v view) bool { return slices.ContainsFunc(suited, func(done view) bool { return done.of == v.of }) })
+		b.designs.count(teacher.closest().onLevels, before.onLevels)
+		views = slices.DeleteFunc(views, func(v view) bool {
+			return slices.ContainsFunc(suited, func(done view) bool { return done.of == v.of }) || b.designs.spares(v.of)
+		})
 	}
 }
 

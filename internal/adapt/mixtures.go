@@ -17,15 +17,9 @@ import (
 // Few levels cannot tell the learners apart, but many tables can.
 const bumpsShare, correctedShare = 0.15, 0.7
 
-// tryMixture adds linear parts as a candidate. Outputs share none of that work,
-// so where they have mostly been futile, it is spared those that have only noise left.
+// tryMixture adds linear parts as a candidate.
 func (s *search) tryMixture() {
-	const paying = 0.99
-	before, tally := s.closest(), &s.mixtures
-	if tally.futile > 2*tally.paid+1 && len(s.grid) == 0 && isNoise(before.misses, 0) {
-		return
-	}
-	v := s.smoothest
+	v, before := s.smoothest, s.closest()
 	fitted := step(s.batch, s.run, 0.7, func(run train.Run) train.Fitted { return mixture.Fit(run, v.Samples, "learning linear parts") })
 	var trends sync.Map // by fold, as two candidates need them
 	again := func(run train.Run, fold int, seen train.Samples) []model.Node {
@@ -36,11 +30,7 @@ func (s *search) tryMixture() {
 		}
 		return []model.Node{trend.(model.Node)}
 	}
-	if s.addRefitted(fitted, 0, again).onLevels < paying*before.onLevels {
-		tally.paid++
-	} else {
-		tally.futile++
-	}
+	s.mixtures.count(s.addRefitted(fitted, 0, again).onLevels, before.onLevels)
 	if s.bumps != nil && s.isTable() && s.wantsBetterThan(mixtureAbove) {
 		s.tryCorrected(fitted.Root, again)
 	}

@@ -71,6 +71,8 @@ func (b *batch) tryPatches(views []view, aims []patch.Aim) (candidates []candida
 	trees = step(b, b.run, 0.6, func(run train.Run) []narrowTree { return patchesWithoutIdle(run, samplesOf(views), aims, settings) })
 	between := sync.OnceValue(func() [][][]float64 {
 		trusted, inputs := cloud.Map(trees, func(t narrowTree) []float64 { return t.Misses }), cloud.Map(trees, func(t narrowTree) []int { return t.Inputs })
+		// What all the levels did not show, fewer will not.
+		settings.Plain = !slices.ContainsFunc(trees, func(t narrowTree) bool { return t.Learned })
 		return b.missesBetweenLevels(b.run, views, trusted, func(run train.Run, _ int, seen train.Samples) []model.Node {
 			return cloud.Map(patchesOn(run, seen, inputs, aims, settings), func(t narrowTree) model.Node { return t.Root })
 		})

@@ -40,6 +40,8 @@ type search struct {
 	// bumps is that candidate, if there is one, and design is its own.
 	bumps  *candidate
 	design bump.Design
+	// nearlyExact says that of some patches.
+	nearlyExact bool
 	// kept is the model that ends the search, and keptGaps its errors between levels.
 	kept     *candidate
 	keptGaps []model.Gap
@@ -67,9 +69,15 @@ func (s *search) closest() candidate {
 	return cloud.Greatest(s.candidates, func(c candidate) float64 { return -c.onLevels })
 }
 
+// isNearlyExact says whether a few points, beside a jump or a singularity, hold
+// all of a candidate's error. Smoother learners do no better there, and far worse elsewhere.
+func isNearlyExact(c candidate) bool {
+	return 1000*cloud.Typical(c.misses) < c.onLevels && cloud.SizeOfMost(c.misses, 0.97) < c.onLevels/3
+}
+
 func (s *search) wantsBetterThan(level float64) bool {
 	reached := func(c candidate) bool { return s.meets(c, max(level, s.goal/margin)) }
-	return s.run.Context.Err() == nil && !slices.ContainsFunc(s.candidates, reached)
+	return s.run.Context.Err() == nil && !s.nearlyExact && !slices.ContainsFunc(s.candidates, reached)
 }
 
 // choose returns the smallest candidate that meets the tolerance, or else the best mean of them.
@@ -97,5 +105,7 @@ func (s *search) choose() (candidate, []model.Gap) {
 // isTable says whether the data are a clean grid, whose error lies between its levels.
 func (s *search) isTable() bool {
 	const clean = 0.02
-	return slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.onLevels < clean && c.onLevels < s.error(c)/2 })
+	isClean := func(c candidate) bool { return c.onLevels < clean && c.onLevels < s.error(c)/2 }
+	// Bumps can tell without a refit.
+	return s.bumps != nil && isClean(*s.bumps) || slices.ContainsFunc(s.candidates, isClean)
 }

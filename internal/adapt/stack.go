@@ -39,6 +39,7 @@ const (
 func (s *search) stack(betweenLevels bool) candidate {
 	negligible, inGaps := 0.0, func(candidate) [][]float64 { return nil }
 	if betweenLevels {
+		s.dropHopeless()
 		// On the levels, errors far below those between them are all alike.
 		negligible, inGaps = math.Inf(1), func(c candidate) [][]float64 { return c.between() }
 		for _, c := range s.candidates {
@@ -86,6 +87,12 @@ func (s *search) pricing(candidates []candidate) func(shares []float64) float64 
 		}
 		return thrift*(memberCost*members+sizeCost*math.Log(coefficients)) + doubt*distance
 	}
+}
+
+// dropHopeless saves refitting the candidates that are clearly worse on the levels than the closest is between them.
+func (s *search) dropHopeless() {
+	limit := clearlyWorse * s.error(s.closest())
+	s.candidates = slices.DeleteFunc(s.candidates, func(c candidate) bool { return c.onLevels > limit })
 }
 
 // withoutSwinging drops the candidates that are clearly worse between levels than the best.

@@ -130,6 +130,21 @@ func (c *Cholesky) Inverse(pool *parallel.Pool, dst Matrix) {
 	})
 }
 
+// InverseDiagonal returns the diagonal of the matrix's inverse, for half the work of all of it.
+func (c *Cholesky) InverseDiagonal(pool *parallel.Pool) []float64 {
+	n := c.l.Rows
+	diagonal := make([]float64, n)
+	inBlocks(pool, n, n, func(lo, hi int, store *buffer) {
+		x := store.matrix(hi-lo, n-lo)
+		x.setDiagonal(1)
+		divide(x, Transposed, c.l.Slice(lo, n, lo, n))
+		for j := range x.Cols {
+			kernel.MulAdd(diagonal[lo:hi], x.Col(j), x.Col(j))
+		}
+	})
+	return diagonal
+}
+
 // inBlocks calls solve on ranges of the right sides of a triangular system of the given order.
 func inBlocks(pool *parallel.Pool, sides, order int, solve func(lo, hi int, store *buffer)) {
 	if sides*order*order < 2*parallelWork {

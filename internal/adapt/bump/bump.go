@@ -17,8 +17,9 @@ import (
 	"github.com/pounet/pounet/internal/train"
 )
 
-// cellCentres is the most centres that are solved for at once.
-const cellCentres = 3600
+// cellCentres is the most centres that are solved for at once. In few inputs
+// a bump has few neighbours that matter, and centresPerInput will do.
+const cellCentres, centresPerInput = 3600, 900
 
 // A Grouping gives each point the number of its group, or -1 for none.
 type Grouping []int
@@ -31,21 +32,26 @@ func (d Design) Fit(run train.Run, s train.Samples, groupings []Grouping) (fits 
 	if run.Context.Err() != nil {
 		return nil
 	}
-	if countCentres(s) > mostCentres(run, cellCentres, 1) {
+	if countCentres(s) > mostCentres(run, min(cellCentres, centresPerInput*s.X.Cols), 1) {
 		return d.fitHalves(run, s, groupings)
 	}
 	system := newSystem(s)
 	if !system.solve(run.Pool, d.Parameters) || run.Context.Err() != nil {
 		return nil
 	}
-	system.invert(run.Pool)
 	for output := range s.Y.Cols {
 		fits = append(fits, train.Fitted{Root: d.node(system, output), Misses: linalg.New(s.X.Rows, 1+len(groupings)), Method: method})
 	}
+	column := func(k int) [][]float64 {
+		return cloud.Map(fits, func(f train.Fitted) []float64 { return f.Misses.Col(k) })
+	}
+	if len(groupings) == 0 && s.Slopes == nil {
+		system.leaveOneOut(run.Pool, column(0))
+		return fits
+	}
+	system.invert(run.Pool)
 	groupings = append([]Grouping{cloud.Count(s.X.Rows)}, groupings...)
-	run.Pool.For(len(groupings), func(k int) {
-		system.leaveOut(cloud.Map(fits, func(f train.Fitted) []float64 { return f.Misses.Col(k) }), groupings[k])
-	})
+	run.Pool.For(len(groupings), func(k int) { system.leaveOut(column(k), groupings[k]) })
 	return fits
 }
 

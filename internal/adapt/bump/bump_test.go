@@ -32,7 +32,7 @@ func sine(seed uint64, rows int) train.Samples {
 }
 
 func TestGradientIsThatOfTheEvidence(t *testing.T) {
-	e, random := evidence{blocks: []*system{newSystem(sine(1, 30)), newSystem(sine(2, 21))}}, rand.New(rand.NewPCG(3, 3))
+	e, random := evidence{blocks: []*system{newBlock(sine(1, 30)), newBlock(sine(2, 21))}}, rand.New(rand.NewPCG(3, 3))
 	p := start(sine(1, 1))
 	for k := range p {
 		p[k] = random.NormFloat64() / 2
@@ -54,12 +54,23 @@ func TestGradientIsThatOfTheEvidence(t *testing.T) {
 
 func TestMissesAreThoseOfRefits(t *testing.T) {
 	s := sine(1, 40)
+	requireMissesOfRefits(t, s, true)
+	s.Slopes = nil
+	requireMissesOfRefits(t, s, false)
+}
+
+func requireMissesOfRefits(t *testing.T, s train.Samples, grouped bool) {
+	t.Helper()
 	design, thirds := Learn(quiet(t), s, Design{}, "").Design, make(Grouping, 40)
 	for i := range thirds {
 		thirds[i] = i%4 - 1
 	}
-	fitted := design.Fit(quiet(t), s, []Grouping{thirds})[0]
-	for column, grouping := range []Grouping{cloud.Count(40), thirds} {
+	groupings := []Grouping{cloud.Count(40)}
+	if grouped {
+		groupings = append(groupings, thirds)
+	}
+	fitted := design.Fit(quiet(t), s, groupings[1:])[0]
+	for column, grouping := range groupings {
 		for i, group := range grouping {
 			got := fitted.Misses.At(i, column)
 			if group < 0 {

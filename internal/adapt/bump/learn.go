@@ -124,7 +124,7 @@ func newtonStep(p parameters, gradient []float64, curvature linalg.Matrix, dampi
 func trainingBlocks(run train.Run, s train.Samples) []*system {
 	n, centres := s.X.Rows, countCentres(s)
 	if centres <= mostCentres(run, wholeCentres, 1) {
-		return []*system{newSystem(s)}
+		return []*system{newBlock(s)}
 	}
 	// Halving keeps each block a cell of the k-d order.
 	count := 2
@@ -143,7 +143,7 @@ func trainingBlocks(run train.Run, s train.Samples) []*system {
 			cell := k*count/len(blocks) + k%max(1, count/mostBlocks)
 			points = cloud.Count(n)[cell*n/count : (cell+1)*n/count]
 		}
-		blocks[k] = newSystem(s.Pick(points))
+		blocks[k] = newBlock(s.Pick(points))
 	}
 	return blocks
 }

@@ -25,7 +25,7 @@ type system struct {
 	points  []point
 
 	warped   linalg.Matrix
-	bumps    linalg.Matrix // K, on and below the diagonal
+	bumps    linalg.Matrix // K, on and below the diagonal, if it is to be differentiated
 	factors  linalg.Matrix // the storage of factor
 	factor   linalg.Cholesky
 	inverse  linalg.Matrix // of K + R, after invert
@@ -61,6 +61,13 @@ func countCentres(s train.Samples) int {
 	return count
 }
 
+// newBlock returns a system that can be differentiated.
+func newBlock(s train.Samples) *system {
+	block := newSystem(s)
+	block.bumps = linalg.New(block.values.Rows, block.values.Rows)
+	return block
+}
+
 // newSystem returns the system of some outputs, whose slopes are known at the same places.
 func newSystem(s train.Samples) *system {
 	sys := new(system)
@@ -85,7 +92,7 @@ func newSystem(s train.Samples) *system {
 		}
 	}
 	n := len(owners)
-	sys.warped, sys.bumps, sys.inverse, sys.factors = linalg.New(n, s.X.Cols), linalg.New(n, n), linalg.New(n, n), linalg.New(n, n)
+	sys.warped, sys.factors = linalg.New(n, s.X.Cols), linalg.New(n, n)
 	return sys
 }
 
@@ -113,15 +120,17 @@ func (s *system) solve(pool *parallel.Pool, p parameters) bool {
 		}
 	}
 	s.eachColumn(pool, func(b jet.Batch, _, i int) {
-		column, r, factor := s.bumps.Col(i)[i:], b.New(), b.New()
+		column, r, factor := s.factors.Col(i)[i:], b.New(), b.New()
 		b.Constant(column, 1)
 		for j, shape := range shapes {
 			kernel.AbsDiff(r, s.warped.Col(j)[i:], s.warped.At(i, j))
 			shape.Eval(b, factor, r)
 			kernel.Mul(column, column, factor)
 		}
-		copy(s.factors.Col(i)[i:], column)
-		s.factors.Col(i)[i] += leastRidge
+		if s.bumps.Cols > 0 {
+			copy(s.bumps.Col(i)[i:], column)
+		}
+		column[0] += leastRidge
 	})
 	s.eachRidge(p, func(row, column, _ int, ridge float64) { s.factors.Col(column)[row] += ridge })
 	if !s.factor.Factor(pool, s.factors) {
@@ -137,6 +146,9 @@ func (s *system) energy(output int) float64 {
 }
 
 func (s *system) invert(pool *parallel.Pool) {
+	if s.inverse.Cols == 0 {
+		s.inverse = linalg.New(s.values.Rows, s.values.Rows)
+	}
 	if !s.inverted {
 		s.factor.Inverse(pool, s.inverse)
 		s.inverted = true
@@ -156,6 +168,14 @@ func (s *system) eachRidge(p parameters, visit func(row, column, parameter int, 
 				visit(column, column, 1+j*axisSize+slopeRidge, slopeStep*slopeStep*p.axis(j).slopeRidge()*pt.noise)
 			}
 		}
+	}
+}
+
+// leaveOneOut is leaveOut for groups of one centre, which need only the inverse's diagonal.
+func (s *system) leaveOneOut(pool *parallel.Pool, misses [][]float64) {
+	diagonal := s.factor.InverseDiagonal(pool)
+	for output, own := range misses {
+		kernel.Div(own, s.heights.Col(output), diagonal)
 	}
 }
 

@@ -23,7 +23,8 @@ func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
 		}
 		shared, alone := fits[k], f.fitWhole(whole.outputs([]int{k}), aims[k:k+1])[0]
 		gain := max(shared.error, aims[k].Goal) / max(alone.error, aims[k].Goal)
-		if gain > errorGain || gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size() || alone.hasSeam && whole.beats(alone, shared) {
+		smaller := gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size()
+		if gain > errorGain || smaller || alone.hasSeam && whole.beats(alone, shared) || len(staying) == 1 {
 			fits[k], staying, credit = alone, slices.DeleteFunc(staying, func(other int) bool { return other == k }), credit+1
 		} else {
 			credit--

@@ -99,6 +99,8 @@ type fit struct {
 	settled bool
 	// plain says that one polynomial met the goal, or left only noise.
 	plain bool
+	// learned says that it has pieces or a front.
+	learned bool
 	// hasSeam says that the error includes the cost of a seam's uncertain place.
 	hasSeam bool
 }

@@ -40,9 +40,7 @@ type state struct {
 
 // grow returns the best subtree of a cell for each output.
 func (f *fitter) grow(c cell, aims []Aim, above []ancestry) []fit {
-	// In few dimensions, halves with points to spare nearly always beat a polynomial that falls short.
-	hasty := c.X.Cols <= 3 && 3*c.size()*f.space.Size() > 10*termsPerAxis*c.X.Cols
-	s := f.tryWhole(c, aims, above, hasty)
+	s := f.tryWhole(c, aims, above)
 	halved, ok := f.tryHalves(c, aims, s)
 	if !ok {
 		f.finish(c)
@@ -67,13 +65,13 @@ func (f *fitter) grow(c cell, aims []Aim, above []ancestry) []fit {
 }
 
 // tryWhole fits the cell without halving it.
-func (f *fitter) tryWhole(c cell, aims []Aim, above []ancestry, hasty bool) state {
-	s := state{plain: f.plain(c, plan{goals: goalsOf(aims), hasty: hasty})}
+func (f *fitter) tryWhole(c cell, aims []Aim, above []ancestry) state {
+	s := state{plain: f.plain(c, plan{goals: goalsOf(aims), hasty: true})}
 	for k, aim := range aims {
 		l, best := s.plain[k], s.plain[k].fit
 		best.settled = l.error <= aim.Goal
 		best.plain = best.settled || l.isNoise || l.dim == 0 // one point has nothing to divide
-		if f.alone && !best.plain && l.stalled && f.Degree == nil {
+		if f.learning && !best.plain && l.stalled {
 			best = solo{f, aim}.learnPartition(c, l, above[k].front)
 		}
 		s.best, s.here = append(s.best, best), append(s.here, f.descend(l, best, above[k]))
@@ -157,6 +155,7 @@ func (f solo) learnPartition(c cell, plain leaf, guide *model.Front) fit {
 	consider := func(learned fit, ok bool) {
 		if ok && c.beats(learned, best) && (learned.settled || learned.error < 0.8*min(best.error, rival.error)) {
 			best = learned
+			best.learned = true
 		}
 	}
 	if consider(f.pieces(c, plain)); !best.settled {

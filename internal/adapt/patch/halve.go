@@ -32,7 +32,7 @@ func (f *fitter) halve(c cell, goals []float64, cut cloud.Cut, fitSide func(side
 		first, second := sides[0][k], sides[1][k]
 		joined[k] = c.judge(cut.Join(first.node, second.node), cut.Mix(c.size(), first.misses, second.misses))
 		joined[k].settled = first.settled && second.settled || joined[k].error <= goal
-		joined[k].hasSeam = first.hasSeam || second.hasSeam
+		joined[k].hasSeam, joined[k].learned = first.hasSeam || second.hasSeam, first.learned || second.learned
 	}
 	return joined
 }

@@ -68,12 +68,14 @@ func (f *fitter) leavesBy(whole cell, p plan) (best []leaf) {
 	if f.Degree != nil && f.Parts == 1 { // plain regression, where no input may be dropped
 		frames = []poly.Frame{cloud.Box(c.X)}
 	}
-	p.budget, p.hasty = terms, p.hasty && len(frames[0].Axes) == len(frames[len(frames)-1].Axes)
+	// In few dimensions, halves with points to spare nearly always beat a polynomial that falls short.
+	dim := len(frames[0].Axes)
+	p.budget, p.hasty = terms, p.hasty && len(frames[len(frames)-1].Axes) <= 3 && 3*r.Len() > 10*termsPerAxis*dim
 	short := cloud.Count(len(goals)) // of their goals
 	for _, frame := range frames {
 		found, gain := f.inFrame(r, &w.basis, frame, p), 0.0
 		for k := range found {
-			found[k].polynomial().Frame, found[k].dim = frame, len(frames[0].Axes)
+			found[k].polynomial().Frame, found[k].dim = frame, dim
 		}
 		for i := 0; i < len(short) && best != nil; i++ {
 			gain += math.Log(0.8 * best[short[i]].error / found[short[i]].error)

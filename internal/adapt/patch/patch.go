@@ -30,6 +30,8 @@ type Settings struct {
 	Degree *int
 	// Together keeps all outputs to trees of one shape, whatever that costs them.
 	Together bool
+	// Plain keeps to polynomials and halving, with no pieces or fronts.
+	Plain bool
 	// Phase is the name under which progress is reported.
 	Phase string
 }
@@ -44,6 +46,8 @@ type Tree struct {
 	Misses []float64
 	// Settled says that it met the goal, or explained all but the exact place of a jump.
 	Settled bool
+	// Learned says that it has pieces or a front.
+	Learned bool
 }
 
 const (
@@ -64,10 +68,10 @@ type fitter struct {
 	// mostTerms bounds a polynomial, and patience is how many more terms than
 	// usual it may try without gain.
 	mostTerms, patience int
-	// alone says that one output is being fitted.
-	alone bool
-	total int
-	done  atomic.Int64 // thousandths of a point
+	// learning says that pieces and fronts are being sought.
+	learning bool
+	total    int
+	done     atomic.Int64 // thousandths of a point
 }
 
 // Fit returns a tree for each output. The points must be distinct and in the
@@ -80,16 +84,16 @@ func Fit(run train.Run, s train.Samples, aims []Aim, settings Settings) []Tree {
 	f.manyLevels = cloud.Where(cloud.Count(s.X.Cols), func(j int) bool { return cloud.FewLevels(s.X.Col(j)) == nil })
 	whole := wholeCell(s)
 	fits := f.fitWhole(whole, aims)
-	if len(aims) > 1 && !f.Together && f.Parts == 0 {
+	if len(aims) > 1 && !f.Together && !f.Plain && f.Parts == 0 {
 		if staying := f.tryAlone(whole, aims, fits); len(staying) < len(aims) {
 			f.regroup(whole, aims, fits, staying)
 		}
 	}
-	return cloud.Map(fits, func(best fit) Tree { return Tree{best.node, best.misses, best.settled} })
+	return cloud.Map(fits, func(best fit) Tree { return Tree{best.node, best.misses, best.settled, best.learned} })
 }
 
 func (f *fitter) fitWhole(whole cell, aims []Aim) []fit {
-	f.alone = len(aims) == 1 && !f.Together
+	f.learning = len(aims) == 1 && !f.Together && !f.Plain && f.Degree == nil
 	f.done.Store(0)
 	f.run.Counter(f.Phase, f.total)
 	if f.Parts > 0 {
