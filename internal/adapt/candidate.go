@@ -15,6 +15,8 @@ type candidate struct {
 	// misses are at single points left out, and onLevels is their size.
 	misses   []float64
 	onLevels float64
+	// excess is the share by which the misses' mean square overstates the model's.
+	excess float64
 	// between returns the misses at whole levels left out, for each axis of the
 	// grid. It may have to refit, so it is asked only where the answer matters.
 	between func() [][]float64

@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"math"
 	"sync"
 
 	"github.com/pounet/pounet/internal/adapt/bump"
@@ -20,7 +21,11 @@ const bumpsShare, correctedShare = 0.15, 0.7
 // tryMixture adds linear parts as a candidate.
 func (s *search) tryMixture() {
 	v, before := s.smoothest, s.closest()
-	fitted := step(s.batch, s.run, 0.7, func(run train.Run) train.Fitted { return mixture.Fit(run, v.Samples, "learning linear parts") })
+	rival := math.Inf(1) // on a grid, linear parts pay between the levels
+	if len(s.grid) == 0 && v.logarithm == nil {
+		rival = before.onLevels
+	}
+	mean := step(s.batch, s.run, 0.7, func(run train.Run) mixture.Mean { return mixture.Fit(run, v.Samples, rival, "learning linear parts") })
 	var trends sync.Map // by fold, as two candidates need them
 	again := func(run train.Run, fold int, seen train.Samples) []model.Node {
 		trend, known := trends.Load(fold)
@@ -30,9 +35,10 @@ func (s *search) tryMixture() {
 		}
 		return []model.Node{trend.(model.Node)}
 	}
-	s.mixtures.count(s.addRefitted(fitted, 0, again).onLevels, before.onLevels)
+	s.mixtures.count(s.addRefitted(mean.Fitted, 0, again).onLevels*math.Sqrt(1-mean.Excess), before.onLevels)
+	s.candidates[len(s.candidates)-1].excess = mean.Excess
 	if s.bumps != nil && s.isTable() && s.wantsBetterThan(mixtureAbove) {
-		s.tryCorrected(fitted.Root, again)
+		s.tryCorrected(mean.Root, again)
 	}
 }
 

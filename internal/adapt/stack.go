@@ -51,6 +51,9 @@ func (s *search) stack(betweenLevels bool) candidate {
 		candidates = s.withoutSwinging(candidates)
 	}
 	onLevels := s.products(candidates, func(c candidate) [][]float64 { return [][]float64{c.misses} })
+	for k, c := range candidates {
+		onLevels.Col(k)[k] *= 1 - c.excess
+	}
 	between, price := s.products(candidates, inGaps), s.pricing(candidates)
 	var best []float64
 	lowest := math.Inf(1)

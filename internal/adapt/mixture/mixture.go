@@ -26,35 +26,79 @@ const (
 	mostParts      = 24
 	// memberPoints is the most that one member trains on.
 	memberPoints = 16000
-	rounds       = 14
-	stepsInRound = 4
-	firstRidge   = 0.003
+	// The firstRounds take firstPoints, or an eighth of the points if that is more.
+	rounds, firstRounds, firstPoints = 14, 7, 2000
+	stepsInRound                     = 4
+	firstRidge                       = 0.003
 )
+
+// A Mean is the mean of several members. Its misses are those of single members,
+// whose squares exceed its own by their variance about it (Krogh and Vedelsby).
+type Mean struct {
+	train.Fitted
+	// Excess is that variance, as a share of the misses' mean square.
+	Excess float64
+}
 
 // Fit returns the mean of several members, each from its own start. Each leaves
 // out a different share of the points, which gives every point an honest miss.
-// They train by turns, so that all are as far on if the run ends early.
-func Fit(run train.Run, s train.Samples, phase string) train.Fitted {
+// They train by turns, so that all are as far on if the run ends early. The first
+// rounds take a sample, and are the last if they end far behind a rival's RMS error.
+func Fit(run train.Run, s train.Samples, rival float64, phase string) Mean {
+	const behind = 1.3
 	folds := rand.New(rand.NewPCG(run.Seed, 0)).Perm(s.X.Rows)
-	team := make([]*member, members)
-	for m := range team {
-		kept := cloud.Where(folds, func(fold int) bool { return fold%members != m })
-		team[m] = newMember(run, s.Pick(cloud.Choose(kept, cloud.Spread(len(kept), mostPoints(run, s, members)))), uint64(1+m))
+	for i := range folds {
+		folds[i] %= members
 	}
-	progress := run.Counter(phase, rounds)
-	for range rounds {
-		run.Pool.For(members, func(m int) { team[m].round(run) })
-		progress()
+	own := func(m, most int) train.Samples {
+		kept := cloud.Where(folds, func(fold int) bool { return fold != m })
+		return s.Pick(cloud.Choose(kept, cloud.Spread(len(kept), min(most, mostPoints(run, s, members)))))
 	}
-	mean, misses := &model.Blend{Partition: partition.Partition{Shares: slices.Repeat([]float64{1.0 / members}, members)}}, linalg.New(s.X.Rows, 1)
-	for m, trained := range team {
-		mean.Parts = append(mean.Parts, trained.node(trained.solver.Parameters))
-		held := cloud.Where(folds, func(fold int) bool { return fold%members == m })
-		for j, predicted := range mean.Parts[m].Values(run.Pool, linalg.PickRows(s.X, held), 1).Data {
-			misses.Data[held[j]] = s.Y.At(held[j], 0) - predicted
+	team, progress := make([]*member, members), run.Counter(phase, rounds)
+	run.Pool.For(members, func(m int) { team[m] = newMember(run, own(m, max(firstPoints, s.X.Rows/8)), uint64(1+m)) })
+	play := func(rounds int) Mean {
+		for range rounds {
+			run.Pool.For(members, func(m int) { team[m].round(run) })
+			progress()
 		}
+		return mean(run, s, team, folds)
 	}
-	return train.Fitted{Root: model.Node{Blend: mean}, Misses: misses, Method: "learned linear parts"}
+	if early := play(firstRounds); run.Context.Err() != nil || meanSquare(s, early.Misses.Data) > behind*behind*rival*rival {
+		return early
+	}
+	for m := range team {
+		team[m].moveTo(own(m, memberPoints))
+	}
+	return play(rounds - firstRounds)
+}
+
+// mean returns that of a team, whose member m has not seen the points of fold m.
+func mean(run train.Run, s train.Samples, team []*member, folds []int) Mean {
+	const mostExcess = 0.5
+	blend := &model.Blend{Partition: partition.Partition{Shares: slices.Repeat([]float64{1.0 / members}, members)}}
+	values, average, misses := make([][]float64, members), make([]float64, s.X.Rows), linalg.New(s.X.Rows, 1)
+	for m, trained := range team {
+		blend.Parts = append(blend.Parts, trained.node(trained.solver.Parameters))
+		values[m] = blend.Parts[m].Values(run.Pool, s.X, 1).Data
+		kernel.Axpy(average, 1.0/members, values[m])
+	}
+	for i, m := range folds {
+		misses.Data[i] = s.Y.At(i, 0) - values[m][i]
+	}
+	variance := 0.0
+	for _, own := range values {
+		kernel.Sub(own, own, average)
+		variance += meanSquare(s, own) / members
+	}
+	fitted := train.Fitted{Root: model.Node{Blend: blend}, Misses: misses, Method: "learned linear parts"}
+	return Mean{fitted, min(mostExcess, variance/(meanSquare(s, misses.Data)+1e-300))}
+}
+
+func meanSquare(s train.Samples, values []float64) (sum float64) {
+	for i, v := range values {
+		sum += s.Weight(i) * v * v
+	}
+	return sum / float64(len(values))
 }
 
 // FitOne returns a single member, trained on all the samples.
@@ -84,6 +128,14 @@ func newMember(run train.Run, s train.Samples, stream uint64) *member {
 	r := newRows(s, max(2, min(mostParts, min(mostParameters, s.X.Rows/3)/(2*(s.X.Cols+1)))))
 	parameters := r.start(rand.New(rand.NewPCG(run.Seed, stream)))
 	return &member{r, train.GaussNewton{Pool: run.Pool, Rows: r, Parameters: parameters, Ridge: slices.Repeat([]float64{firstRidge}, len(parameters))}}
+}
+
+// moveTo goes on with other samples, if they are more.
+func (m *member) moveTo(s train.Samples) {
+	if s.X.Rows > m.N {
+		m.rows = newRows(s, m.parts)
+		m.solver = train.GaussNewton{Pool: m.solver.Pool, Rows: m.rows, Parameters: m.solver.Parameters, Ridge: m.solver.Ridge}
+	}
 }
 
 // round takes a few steps, and then revises the ridges.
