@@ -18,13 +18,15 @@ type front struct {
 	// runs says where its border's columns, and last the right side, lie in its parent.
 	runs []run
 
-	// r holds the rows of R for own. Their columns are own, border, and the right side.
-	r                  Matrix
+	// The rows of R for own have these columns for own and the border, and this right side.
 	triangle, coupling Matrix
 	right              []float64
-	left               Matrix // the rows for the parent, in the columns after own
+	// left holds the rows for the parent, in the border's columns.
+	left      Matrix
+	leftRight []float64
+	r         Matrix // the storage of those views
 
-	// normal says that it works on products of columns, and leaves those in place of rows. Its r is transposed.
+	// normal says that it works on products of columns, and leaves those in place of rows. It holds Rᵀ.
 	normal   bool
 	products Matrix
 	release  func() // of the products

@@ -14,7 +14,9 @@ import (
 const (
 	widestQR = 64
 	// mostCorrection is the largest first correction, beside the solution, that is trusted.
-	mostCorrection = 1e-4
+	mostCorrection = 1e-2
+	// A correction of lastCorrection leaves far less, and it takes at most mostCorrections to get there.
+	lastCorrection, mostCorrections = 1e-7, 5
 )
 
 // factorNormal factors a front from its children's products, and says whether it could.
@@ -23,15 +25,14 @@ func (s *SparseQR) factorNormal(f *front) bool {
 	n, width := f.ownSize, f.ownSize+f.borderSize
 	for _, child := range f.children {
 		if !child.normal {
-			child.products, child.release = Scratch(child.left.Cols, child.left.Cols)
-			Gram(s.pool, child.left, child.products)
+			s.multiplyLeft(child)
 		}
 		defer func() {
 			child.release()
 			child.products, child.release = Matrix{}, nil
 		}()
 	}
-	s.clearR(f, width+1, n)
+	s.zero(&f.r, width+1, n)
 	s.addProducts(f, f.r, 0)
 	f.triangle, f.coupling, f.right = f.r.rows(0, n), f.r.rows(n, width), make([]float64, n)
 	if !factorLower(s.pool, f.triangle) {
@@ -49,6 +50,17 @@ func (s *SparseQR) factorNormal(f *front) bool {
 		s.addProducts(f, f.products, n)
 	}
 	return true
+}
+
+// multiplyLeft gives an orthogonal front the products of the rows that it leaves.
+func (s *SparseQR) multiplyLeft(f *front) {
+	n, last := f.borderSize, make([]float64, f.borderSize+1)
+	f.products, f.release = Scratch(n+1, n+1)
+	Gram(s.pool, f.left, f.products.Slice(0, n, 0, n))
+	Gemv(Transposed, 1, f.left, f.leftRight, 0, last)
+	for j, product := range last {
+		f.products.Set(n, j, product)
+	}
 }
 
 // addProducts adds the children's products to a part of a front's, which starts at
@@ -75,7 +87,7 @@ func (s *SparseQR) addProducts(f *front, part Matrix, first int) {
 
 // correct improves the wide fronts' unknowns from the rows that went into their products, and says whether they are sound.
 func (s *SparseQR) correct() bool {
-	for range 2 {
+	for range mostCorrections {
 		change := s.Vector()
 		s.forward(s.root, change, s.gradient)
 		s.descend(s.root, func(f *front) {
@@ -88,16 +100,16 @@ func (s *SparseQR) correct() bool {
 		if math.IsNaN(moved) || moved > mostCorrection*size {
 			return false
 		}
-		if moved <= 1e-8*size {
-			break
+		if moved <= lastCorrection*size {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // gradient returns Aᵀ(b - A·x) for the rows that an orthogonal front leaves.
 func (s *SparseQR) gradient(f *front) []float64 {
-	rows, residual, x := f.left.Columns(0, f.borderSize), slices.Clone(f.left.Col(f.borderSize)), s.gather(s.solution, f.border, f.borderSize)
+	rows, residual, x := f.left, slices.Clone(f.leftRight), s.gather(s.solution, f.border, f.borderSize)
 	Gemv(Plain, -1, rows, x, 1, residual)
 	Gemv(Transposed, 1, rows, residual, 0, x)
 	return x

@@ -26,16 +26,12 @@ func (s *SparseQR) restrict(f *front, sizes []int, x []float64) *front {
 	if f.strip == nil {
 		return cut
 	}
-	n, kept, right := f.ownSize, sizes[f.own[0]], make([]float64, f.ownSize)
+	kept, right := sizes[f.own[0]], make([]float64, f.r.Rows)
 	for j, v := range s.Block(x, f.own[0])[kept:] {
 		kernel.Axpy(right[:kept+j+1], -v, f.triangle.Col(kept+j))
 	}
-	cut.strip, cut.ownSize, cut.right = new(Strip), kept, right[:kept]
-	cut.triangle, cut.coupling = f.triangle.Slice(0, kept, 0, kept), f.coupling.rows(0, kept)
-	cut.left = s.storage.matrix(n-kept+f.left.Rows, f.borderSize+1)
-	cut.left.Slice(0, n-kept, 0, f.borderSize).CopyFrom(f.coupling.rows(kept, n))
-	cut.left.Slice(n-kept, cut.left.Rows, 0, f.borderSize).CopyFrom(f.left.Columns(0, f.borderSize))
-	last := cut.left.Col(f.borderSize)
-	clear(last[copy(last, right[kept:]):])
+	cut.strip, cut.ownSize, cut.triangle = new(Strip), kept, f.triangle.Slice(0, kept, 0, kept)
+	cut.setViews(f.r)
+	cut.right, cut.leftRight = right[:kept], right[kept:]
 	return cut
 }

@@ -125,46 +125,46 @@ func (s *SparseQR) eachChild(f *front, do func(int, *front)) {
 	s.pool.For(len(f.children), func(i int) { do(i, f.children[i]) })
 }
 
-// clearR gives a front zeros of this shape, where it had them before.
-func (s *SparseQR) clearR(f *front, rows, cols int) {
-	if f.r.Cols == 0 {
-		f.r = s.storage.matrix(rows, cols)
+// zero clears a matrix, which it first takes from the storage if it is empty.
+func (s *SparseQR) zero(m *Matrix, rows, cols int) {
+	if m.Cols == 0 {
+		*m = s.storage.matrix(rows, cols)
 	}
-	clear(f.r.Data)
+	clear(m.Data)
 }
 
-// divideR makes the views of a front's rows of R.
-func (f *front) divideR() {
-	n, width := f.ownSize, f.ownSize+f.borderSize
-	f.triangle, f.coupling, f.right = f.r.Slice(0, n, 0, n), f.r.Slice(0, n, n, width), f.r.Col(width)[:n]
+// setViews takes the columns of a front's border and right side: the rows of R, and then those that are left.
+func (f *front) setViews(m Matrix) {
+	n, border, right := f.ownSize, m.Columns(0, f.borderSize), m.Col(f.borderSize)
+	f.coupling, f.right, f.left, f.leftRight = border.rows(0, n), right[:n], border.rows(n, m.Rows), right[n:]
 }
 
 func (s *SparseQR) factorStrip(ctx context.Context, f *front) {
-	n, width := f.ownSize, f.ownSize+f.borderSize
-	if f.r.Cols == 0 {
-		f.left = s.storage.matrix(f.strip.Rows, f.borderSize+1)
-	}
-	s.clearR(f, n, width+1)
-	rows, release := Scratch(f.strip.Rows, width+1)
+	n := f.ownSize
+	s.zero(&f.triangle, n, n)
+	s.zero(&f.r, n+f.strip.Rows, f.borderSize+1)
+	rows, release := Scratch(f.strip.Rows, n+f.r.Cols)
 	defer release()
 	clear(rows.Data)
+	top := f.r.rows(0, n)
 	f.strip.Fill(func(block int) (Matrix, Matrix) {
-		start, end := s.columnsOf(f, block)
-		return f.r.Columns(start, end), rows.Columns(start, end)
+		if block == f.own[0] {
+			return f.triangle, rows.Columns(0, n)
+		}
+		start, end := s.columnsOf(f.border, block)
+		return top.Columns(start, end), rows.Columns(n+start, n+end)
 	})
-	f.divideR()
-	f.left.CopyFrom(Fold(ctx, s.pool, f.triangle, f.r.Columns(n, width+1), rows))
+	f.r.rows(n, f.r.Rows).CopyFrom(Fold(ctx, s.pool, f.triangle, top, rows))
+	f.setViews(f.r)
 }
 
-// columnsOf returns the range of a block's columns in a front.
-func (s *SparseQR) columnsOf(f *front, block int) (start, end int) {
-	for _, blocks := range [][]int{f.own, f.border} {
-		for _, other := range blocks {
-			if other == block {
-				return start, start + s.size(block)
-			}
-			start += s.size(other)
+// columnsOf returns the range of a block's columns among some, which the right side follows.
+func (s *SparseQR) columnsOf(blocks []int, block int) (start, end int) {
+	for _, other := range blocks {
+		if other == block {
+			return start, start + s.size(block)
 		}
+		start += s.size(other)
 	}
 	return start, start + 1
 }
@@ -180,13 +180,14 @@ func (s *SparseQR) factorOrthogonal(ctx context.Context, f *front) {
 	clear(rows.Data)
 	count = 0
 	for _, child := range f.children {
-		for _, r := range child.runs {
-			rows.Slice(count, count+child.left.Rows, r.to, r.to+r.length).CopyFrom(child.left.Columns(r.from, r.from+r.length))
+		to := rows.rows(count, count+child.left.Rows)
+		for _, r := range child.runs[:len(child.runs)-1] {
+			to.Columns(r.to, r.to+r.length).CopyFrom(child.left.Columns(r.from, r.from+r.length))
 		}
-		count += child.left.Rows
+		count += copy(to.Col(width), child.leftRight)
 	}
-	s.clearR(f, width, width+1)
+	s.zero(&f.r, width, width+1)
 	Fold(ctx, s.pool, f.r.Columns(0, width), f.r.Columns(width, width+1), rows)
-	f.divideR()
-	f.left = f.r.Slice(f.ownSize, width, f.ownSize, width+1)
+	f.triangle = f.r.Slice(0, f.ownSize, 0, f.ownSize)
+	f.setViews(f.r.Columns(f.ownSize, width+1))
 }

@@ -66,16 +66,39 @@ func (s *slab) fill() {
 	}
 }
 
-// evenly returns the elements of a material in so many equal parts of a box.
-func (s *slab) evenly(box geom.Box, material, parts int) []*element {
+// evenly returns the elements of a material in so many equal parts of a box. They
+// form a grid, which has the fewest joints, as far as the number's factors allow.
+func (s *slab) evenly(box geom.Box, material, parts int) (elements []*element) {
 	if parts == 1 {
 		return slices.DeleteFunc([]*element{s.newElement(box, material, s.firstDegrees)}, func(e *element) bool { return e == nil })
 	}
-	axis := slices.MaxFunc(freeAxes(box), func(a, b int) int { return cmp.Compare(box.Width(a)/s.box.Width(a), box.Width(b)/s.box.Width(b)) })
-	low, high := box.Clone(), box.Clone()
-	low.High[axis] = box.Low[axis] + box.Width(axis)*float64(parts/2)/float64(parts)
-	high.Low[axis] = low.High[axis]
-	return append(s.evenly(low, material, parts/2), s.evenly(high, material, parts-parts/2)...)
+	share := func(j int) float64 { return float64(float32(box.Width(j) / s.box.Width(j))) } // round-off must not break a tie
+	axis, factor := slices.MaxFunc(freeAxes(box), func(a, b int) int { return cmp.Compare(share(a), share(b)) }), largestFactor(parts)
+	counts := slices.Repeat([]int{parts / factor}, factor)
+	if factor > 5 && math.Pow(float64(factor), float64(len(box.Low))) > 3*float64(parts) { // the slices would be thin
+		counts = []int{parts / 2, parts - parts/2}
+	}
+	piece, done := box.Clone(), 0
+	for _, count := range counts {
+		if done += count; done < parts {
+			piece.High[axis] = box.Low[axis] + box.Width(axis)*(float64(done)/float64(parts))
+		} else {
+			piece.High[axis] = box.High[axis]
+		}
+		elements = append(elements, s.evenly(piece.Clone(), material, count)...)
+		piece.Low[axis] = piece.High[axis]
+	}
+	return elements
+}
+
+// largestFactor returns the largest prime that divides n.
+func largestFactor(n int) int {
+	for k := 2; k*k <= n; k++ {
+		if n%k == 0 {
+			return largestFactor(n / k)
+		}
+	}
+	return n
 }
 
 // alongFeatures splits an element along a few of the problem's features.
