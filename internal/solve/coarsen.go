@@ -19,7 +19,9 @@ type group struct {
 func (s *slab) coarsen() (groups []group) {
 	for _, e := range s.before {
 		g := group{[]*element{e}, e.box, s.trimmed(e)}
-		g.degrees[s.clock] = e.degrees[s.clock] // the span of time takes up what that has to spare
+		if s.box.Width(s.clock) > 1.01*e.box.Width(s.clock) { // a longer span takes up what that has to spare
+			g.degrees[s.clock] = e.degrees[s.clock]
+		}
 		if k := slices.IndexFunc(groups, func(other group) bool { return s.joined(other, g).members != nil }); k >= 0 {
 			groups[k] = s.joined(groups[k], g)
 		} else {

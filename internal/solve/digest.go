@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
@@ -24,11 +23,12 @@ type digest struct {
 
 // A thinning is some points of a rule, and the scale that makes them stand for all.
 type thinning struct {
-	picked []int
+	picked []int // or nil for all, or none
+	count  int
 	scale  float64
 }
 
-func (d *digest) size() int { return len(d.picked) + d.tests.Cols }
+func (d *digest) size() int { return d.count + d.tests.Cols }
 
 // digestOwn returns the digest of one of an element's rows. Amplifying a mode by b
 // has the same effect as a row of its own, with the weight √(2b + b²).
@@ -51,25 +51,26 @@ func (w *weighing) digestJoint(modes linalg.Matrix) digest {
 	return d
 }
 
-// apply sets the rows for each column of values. If all points are picked, those may be the first rows.
+// apply sets the rows for each column of values. If all points count, the values must be the first rows.
 func (d *digest) apply(rows, values linalg.Matrix) {
 	if values.Cols == 0 {
 		return
 	}
-	for j := 0; j < values.Cols && len(d.picked) > 0 && &rows.Data[0] != &values.Data[0]; j++ {
+	for j := 0; j < values.Cols && d.picked != nil; j++ {
 		to, from := rows.Col(j)[:len(d.picked)], values.Col(j)
 		for i, point := range d.picked {
 			to[i] = d.scale * from[point]
 		}
 	}
-	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, d.tests, values, 0, rowsOf(rows, len(d.picked), d.tests.Cols))
+	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, d.tests, values, 0, rowsOf(rows, d.count, d.tests.Cols))
 }
 
 // fill writes a row's digest for one side of the last linearisation, into zeros. Its right side is the misses times a factor.
 func (r *row) fill(to band, m *sampler, side int, factor float64) {
 	var atPoints band
-	if len(r.digest.picked) == m.N {
+	if r.digest.count == m.N {
 		atPoints = to.rows(0, m.N)
+		copy(atPoints.right, r.misses)
 	} else {
 		all, release := linalg.Scratch(m.N, len(m.c)+to.scalars.Cols)
 		defer release()
@@ -89,6 +90,9 @@ func (r *row) addGradient(gradient []float64, m *sampler, side int, factor float
 	parts := m.Floats(d.tests.Cols)
 	linalg.Gemv(linalg.Transposed, factor, d.tests, r.misses, 0, parts)
 	linalg.Gemv(linalg.Plain, 1, d.tests, parts, 0, load)
+	if d.count == m.N {
+		kernel.Axpy(load, factor, r.misses)
+	}
 	for _, point := range d.picked {
 		load[point] += factor * d.scale * d.scale * r.misses[point]
 	}
@@ -96,7 +100,7 @@ func (r *row) addGradient(gradient []float64, m *sampler, side int, factor float
 	r.frozen(m, side).pull(gradient, nil, load)
 }
 
-func allPoints(rule geom.Rule) thinning { return thinning{cloud.Count(len(rule.Weights)), 1} }
+func allPoints(rule geom.Rule) thinning { return thinning{count: len(rule.Weights)} }
 
 // thinInterior returns the points of a plane, uncut element's interior that determine its polynomials well enough.
 // A sweep has no derivative to tie its points together, so it keeps all.
@@ -109,5 +113,5 @@ func (s *solver) thinInterior(e *element, rule geom.Rule, d density) thinning {
 	for _, point := range picked {
 		total += rule.Weights[point]
 	}
-	return thinning{picked, math.Sqrt(kernel.Sum(rule.Weights) / total)}
+	return thinning{picked, len(picked), math.Sqrt(kernel.Sum(rule.Weights) / total)}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
-	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
@@ -123,12 +122,9 @@ func (s *solver) at(e *element, place *problem.Place, d density, boundaries map[
 	default:
 		rules = []geom.Rule{s.cover(e, box, d)}
 	}
-	arena := arenas.Get().(*jet.Arena)
-	defer arenas.Put(arena)
 	for i, rule := range rules {
 		if len(rule.Weights) > 0 {
-			rules[i] = rule.Pick(place.Select(arena, rule.Points))
-			arena.Release(jet.Mark{})
+			s.sample(e, rule, func(m *sampler) { rules[i] = rule.Pick(place.Select(m.Arena, rule.Points)) })
 		}
 	}
 	return slices.DeleteFunc(rules, func(rule geom.Rule) bool { return len(rule.Weights) == 0 })

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/pounet/pounet/internal/geom"
@@ -21,17 +22,21 @@ type sampler struct {
 	fields int
 	// tables holds the Chebyshev polynomials of each axis and their derivatives, as needed.
 	tables [][highestOrder + 1]linalg.Matrix
+	panel  [kernel.PanelCols][]int
 }
 
-var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
+var samplers = sync.Pool{New: func() any { return &sampler{Batch: jet.Batch{Space: jet.Values, Arena: new(jet.Arena)}} }}
 
 // sample calls use with a sampler. What comes from its arena is gone afterwards.
 func (s *solver) sample(e *element, rule geom.Rule, use func(*sampler)) {
-	arena := arenas.Get().(*jet.Arena)
-	defer arenas.Put(arena)
-	defer arena.Release(jet.Mark{})
-	batch := jet.Batch{Space: jet.Values, Arena: arena, N: rule.Points.Rows}
-	use(&sampler{batch, e, rule, len(s.Fields), make([][highestOrder + 1]linalg.Matrix, len(e.degrees))})
+	m := samplers.Get().(*sampler)
+	m.N, m.element, m.rule, m.fields = rule.Points.Rows, e, rule, len(s.Fields)
+	m.tables = slices.Grow(m.tables, len(e.degrees))[:len(e.degrees)]
+	use(m)
+	clear(m.tables)
+	m.element, m.rule, m.tables = nil, geom.Rule{}, m.tables[:0]
+	m.Release(jet.Mark{})
+	samplers.Put(m)
 }
 
 func (m *sampler) table(axis, order int) linalg.Matrix {
@@ -88,19 +93,16 @@ func (m *sampler) across(line, orders []int, factor, room []float64) []float64 {
 
 // eachPanel visits the lines that survive a derivative, a few at a time, with the most terms that any of those has.
 func (m *sampler) eachPanel(orders []int, visit func(lines [][]int, terms int)) {
-	var room [kernel.PanelCols][]int
-	lines, terms := room[:0], 0
-	for _, line := range m.lines[0] {
-		if !m.survives(line, orders) {
-			continue
+	for left := m.lines[0]; len(left) > 0; {
+		lines, terms := m.panel[:0], 0
+		for ; len(left) > 0 && len(lines) < len(m.panel); left = left[1:] {
+			if m.survives(left[0], orders) {
+				lines, terms = append(lines, left[0]), max(terms, len(left[0]))
+			}
 		}
-		if lines, terms = append(lines, line), max(terms, len(line)); len(lines) == len(room) {
+		if terms > 0 {
 			visit(lines, terms)
-			lines, terms = lines[:0], 0
 		}
-	}
-	if len(lines) > 0 {
-		visit(lines, terms)
 	}
 }
 

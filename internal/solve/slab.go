@@ -174,7 +174,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 		return undetermined, true, nil
 	case s.clock >= 0 && now.left > max(closely, now.error/3-now.left):
 		return tooLong, true, nil
-	case now.error <= goal && reweighed, now.left > now.error/2 && now.left < w.lastLeft/2:
+	case now.error <= goal && reweighed, now.left > max(now.error/2, ulp(4)) && now.left < w.lastLeft/2:
 		w.lastLeft = now.left
 		return 0, false, nil
 	case now.error <= goal:

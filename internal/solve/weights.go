@@ -145,15 +145,23 @@ func (s *slab) weigh(t tangent, x extent) weighing {
 	}
 	// A mode picks out a moment of the residual itself, so it undoes the weights.
 	kernel.Mul(roots, roots, sizes)
-	terms := s.smoothTerms(t.rule, x.degrees)
-	w.modes = linalg.New(t.N, len(terms))
+	terms, rippleSize, wholeSize := s.smoothTerms(t.rule, x.degrees), meanSize(ripple), meanSize(s.extentAlong)
+	z := t.NewMatrix(len(x.widths))
+	for j, width := range x.widths {
+		kernel.Affine(z.Col(j), t.rule.Points.Col(j), 1, -t.rule.Points.At(t.N/2, j))
+		kernel.Affine(z.Col(j), z.Col(j), 1/width, 0)
+	}
+	kernel.Affine(roots, roots, 1/roots[0], 0)
+	w.modes, w.boosts = linalg.New(t.N, len(terms)), make([]float64, 0, len(terms))
 	for _, term := range terms {
 		smooth, moment := waves(1+term.Degree()), x.share
 		for j, power := range term {
-			moment *= math.Pow(1.5*x.widths[j]/s.box.Width(j), float64(power)) / math.Gamma(float64(power+1))
+			for k := range power {
+				moment *= 1.5 * x.widths[j] / s.box.Width(j) / float64(k+1)
+			}
 		}
-		effect := max(max(local, x.edge)/meanSize(func(j int) float64 { return x.widths[j] / smooth }), moment/meanSize(s.extentAlong))
-		if boost := effect*meanSize(ripple)/local - 1; w.addMode(t, x, roots, term) {
+		effect := max(max(local, x.edge)/meanSize(func(j int) float64 { return x.widths[j] / smooth }), moment/wholeSize)
+		if boost := effect*rippleSize/local - 1; w.addMode(z, roots, term) {
 			w.boosts = append(w.boosts, max(0, boost))
 		}
 	}
@@ -177,24 +185,23 @@ func isFlat(values []float64) bool {
 	return !slices.ContainsFunc(values, func(v float64) bool { return v != values[0] })
 }
 
-// addMode makes the next mode from factor times a monomial, unless that depends on those before.
-func (w *weighing) addMode(t tangent, x extent, factor []float64, term poly.Term) bool {
-	count := len(w.boosts)
-	mode, z := w.modes.Col(count), t.New()
-	kernel.Affine(mode, factor, 1/factor[0], 0)
+// addMode makes the next mode from factor times a monomial of z, unless that depends on those before.
+func (w *weighing) addMode(z linalg.Matrix, factor []float64, term poly.Term) bool {
+	mode := w.modes.Col(len(w.boosts))
+	copy(mode, factor)
 	for j, power := range term {
 		for range power {
-			kernel.Affine(z, t.rule.Points.Col(j), 1, -t.rule.Points.At(t.N/2, j))
-			kernel.Affine(z, z, 1/x.widths[j], 0)
-			kernel.Mul(mode, mode, z)
+			kernel.Mul(mode, mode, z.Col(j))
 		}
 	}
-	before, parts := kernel.Dot(mode, mode), t.Floats(count)
-	for range 2 {
-		linalg.Gemv(linalg.Transposed, 1, w.modes.Columns(0, count), mode, 0, parts)
-		linalg.Gemv(linalg.Plain, -1, w.modes.Columns(0, count), parts, 1, mode)
+	before := kernel.Dot(mode, mode)
+	after := before
+	for last := math.Inf(1); after < last/100 && after > 1e-12*before; after = kernel.Dot(mode, mode) { // a mode that shrinks much needs a second pass
+		for k := range w.boosts {
+			kernel.Axpy(mode, -kernel.Dot(mode, w.modes.Col(k)), w.modes.Col(k))
+		}
+		last = after
 	}
-	after := kernel.Dot(mode, mode)
 	kernel.Affine(mode, mode, 1/math.Sqrt(after), 0)
 	return after > 1e-10*before
 }
