@@ -27,7 +27,7 @@ from harness import CORES, ROOT, Bench, Row
 from results import Record
 
 BENCHMARKS = [
-    *("fit", "fit_real", "lsgd"),
+    *("fit", "fit_real", "scale", "lsgd"),
     *("solve_line", "solve_time", "solve_spectral", "solve_pinn", "solve_space", "solve_published"),
     *("interfaces", "predict", "export", "reading", "kernels"),
 ]

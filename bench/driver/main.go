@@ -31,6 +31,7 @@ type reply map[string]float64
 var jobs = map[string]func(argument string) (reply, error){
 	"fit":      fit,
 	"solve":    solve,
+	"steps":    steps,
 	"evaluate": evaluate,
 	"read":     read,
 	"epoch":    epoch,
@@ -62,7 +63,7 @@ func run(name, argument string) error {
 		defer pprof.StopCPUProfile()
 	}
 	found, err := job(argument)
-	if err != nil {
+	if found == nil { // it failed, or another rank reports
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(found)

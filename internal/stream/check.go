@@ -46,7 +46,7 @@ func (t tally) output(k int) []float64 { return t[2+k*tallyEach:][:tallyEach] }
 
 // measure makes a pass to report on a fit for each region. The reports hold only what was measured.
 func (f *fitter) measure(key string, regions []*region, drafts map[*region]draft) []*report {
-	return step[report]{key: key, numbers: tallyLength, take: func(wave []*region) func(int) report {
+	return step[report]{key: key, phase: "measuring errors", numbers: tallyLength, take: func(wave []*region) func(int) report {
 		sums, ok := f.sumPass("checking every row", wave, tallyLength, func(index int, sums []float64, some rows) {
 			r := wave[index]
 			d, scales := drafts[r], f.settings.Scales[r.first:r.first+r.outputs]

@@ -74,9 +74,9 @@ func (f *fitter) layoutOf(r *region) Layout {
 
 // draftParts drafts and checks the parts of regions that were divided, and returns those that it got to.
 func (f *fitter) draftParts(parts []*region) []*region {
-	progress := f.run.Counter("drafting", len(parts))
 	drafts := step[draft]{
 		key:     "draft",
+		phase:   "drafting",
 		atOnce:  f.budget.drafts,
 		numbers: func(r *region) int { return f.budget.sampleRows * (f.layoutOf(r).width() + 4) },
 		take: func(wave []*region) func(int) draft {
@@ -85,7 +85,6 @@ func (f *fitter) draftParts(parts []*region) []*region {
 				return nil
 			}
 			return func(index int) draft {
-				defer progress()
 				r, sample, settings, quiet := wave[index], sieves[index].samples(), f.settings, f.drafting()
 				settings.Scales, settings.Together = settings.Scales[r.first:r.first+r.outputs], true
 				quiet.Report = func(train.Progress) {}

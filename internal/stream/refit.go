@@ -132,7 +132,7 @@ func (f *fitter) refit(regions []*region, mayGrow bool) {
 			})
 		}
 		numbers := func(r *region) int { return plan(r).numbers }
-		outcomes := step[solved]{key: fmt.Sprint("refit", round), numbers: numbers, take: func(wave []*region) func(int) solved {
+		outcomes := step[solved]{key: fmt.Sprint("refit", round), phase: "solving", numbers: numbers, take: func(wave []*region) func(int) solved {
 			plans := make([]refit, len(wave))
 			f.run.Pool.For(len(wave), func(i int) { plans[i] = plan(wave[i]) })
 			sums, ok := f.sumPass("refitting to every row", wave, numbers, func(index int, sums []float64, some rows) { plans[index].add(f.run.Pool, sums, some) })

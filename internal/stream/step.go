@@ -15,6 +15,8 @@ import (
 type step[T any] struct {
 	// key sets it apart from the regions' other steps.
 	key string
+	// phase names the working out of its outcomes.
+	phase string
 	// numbers is how many of them a region collects in a pass.
 	numbers func(*region) int
 	// take makes the passes for some regions. It returns a function that works
@@ -72,7 +74,11 @@ func (s step[T]) runWave(f *fitter, regions []*region, wave []int, messages [][]
 			own = append(own, index)
 		}
 	}
-	f.run.Pool.Limited(len(own), s.atOnce, func(i int) { messages[wave[own[i]]] = team.Encode(outcome(own[i])) })
+	progress := f.run.Counter(s.phase, len(own))
+	f.run.Pool.Limited(len(own), s.atOnce, func(i int) {
+		messages[wave[own[i]]] = team.Encode(outcome(own[i]))
+		progress()
+	})
 	whole := !f.agreeToStop()
 	for index, i := range wave {
 		if messages[i] = f.team.Broadcast(f.owner(index), messages[i]); whole {

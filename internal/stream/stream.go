@@ -118,7 +118,7 @@ func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
 	})[0]
 	sample = sieve.samples()
 	f.settings.Scales, f.settings.Sampled, f.settings.Memory = f.outputScales(sample), true, f.budget.draftMemory
-	fields := step[[]draft]{key: "draft", numbers: func(*region) int { return 0 }, take: func([]*region) func(int) []draft {
+	fields := step[[]draft]{key: "draft", phase: "drafting", numbers: func(*region) int { return 0 }, take: func([]*region) func(int) []draft {
 		return func(int) (fields []draft) {
 			for _, fitted := range adapt.Drafts(f.drafting(), sample, f.settings) {
 				fields = append(fields, f.newDraft(fitted, sample, sieve.fraction, make([]float64, sample.X.Cols)))
