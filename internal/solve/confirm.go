@@ -34,20 +34,20 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 		return 0, true, err
 	}
 	if excess := math.Sqrt(kernel.Sum(found.hidden)); excess*now.error >= reachable*now.residual && excess >= reachable/10 {
-		w.best.raise(max(excess+2*goal, found.drift))
-		w.forget()
+		w.distrust(max(excess+2*goal, found.drift))
 		return exhausted, !s.uncover(found.hidden), nil
 	}
 	if now.removed < now.residual/10 && now.residual > 1e-7 { // the estimate knows nothing of what this residual does
 		found.drift = max(found.drift, now.residual/fine/margin)
 	}
+	w.hollow = found.drift
 	if w.best.raise(found.drift); found.drift > max(reachable, now.grain()/min(1, fine)) {
 		s.assess(now.descent, func(float64) float64 { return min(1e3, 2*found.drift/reachable) })
 		changes := s.changes()
 		if len(changes) == 0 || !w.driftFalls(found.drift) {
 			return exhausted, true, nil
 		}
-		w.forget()
+		w.distrust(found.drift)
 		s.apply(changes, false)
 		return 0, false, nil
 	}
@@ -80,8 +80,7 @@ func (s *slab) checkUnique(w *watch, now outcome, fine float64) (v verdict, done
 		w.unique = true
 		return 0, false, true
 	}
-	w.best.raise(2 * w.goal)
-	w.forget()
+	w.distrust(2 * w.goal)
 	return 0, false, false
 }
 

@@ -56,6 +56,8 @@ func TestProblemsThatHideTheirErrors(t *testing.T) {
 			false, 1e-2, func(x []float64) float64 { return x[0] + math.Sin(3*math.Pi*x[0])*math.Sin(4*math.Pi*x[1]) }},
 		{"a weak mode is no second solution", file("u", "u'' - 40*x*u' = w'' - 40*x*w'", "u = w on boundary", "[domain]; x = [-1, 1]; [define]; w = 'x*exp(20*x^2 - 20)'"),
 			false, 1e-2, func(x []float64) float64 { return x[0] * math.Exp(20*x[0]*x[0]-20) }},
+		{"a saddle on an offset", file("u", "u'' = (u - 1e5) - 2*(u - 1e5)^3", "u = 1e5 + 1/cosh(3) at t = 0; u' = tanh(3)/cosh(3) at t = 0", "[domain]; t = [0, 12]"),
+			false, 1e-3, func(x []float64) float64 { return 1e5 + 1/math.Cosh(x[0]-3) }},
 		{"a steep law far from zero", file("u", "-u'' + exp(u - 3e5) = sin(x) + exp(sin(x))", "", "periodic = ['x']; [domain]; x = [0, '2*pi']"),
 			false, 1e-6, func(x []float64) float64 { return 3e5 + math.Sin(x[0]) }},
 	} {

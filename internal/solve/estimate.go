@@ -27,6 +27,8 @@ type estimate struct {
 	scales []float64
 	// residual and removed are R and τ.
 	residual, removed float64
+	// unexplained is the part of R, and of the distance still to go, that shape leaves out.
+	unexplained float64
 	// followed is the part of τ² that is in the observations.
 	followed float64
 	// scatter says that the observations' misfit is their own, and no part of the error.
@@ -67,7 +69,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 	kernel.Affine(difference, difference, min(ratio, 10*margin), 0)
 	est.shape = d.system.step(difference)
 	est.survey = s.survey(s.measured, est.shape)
-	unexplained := est.residual*math.Pow(est.residual/math.Hypot(est.residual, est.removed+1e-300), 4) + d.left
+	est.unexplained = est.residual*math.Pow(est.residual/math.Hypot(est.residual, est.removed+1e-300), 4) + d.left
 
 	est.outputs = make([]float64, len(s.Outputs))
 	for o := range s.Outputs {
@@ -77,7 +79,7 @@ func (s *slab) estimate(d descent) (estimate, error) {
 		if s.clock >= 0 { // no shorter slab has less, and the march as a whole may vary far more
 			forgiven = 8 * roundOff
 		}
-		est.outputs[o] = rms + unexplained*unit*s.inflation(est.survey, o, unit) + roundOff
+		est.outputs[o] = rms + est.unexplained*unit*s.inflation(est.survey, o, unit) + roundOff
 		est.error, est.units = max(est.error, (est.outputs[o]-forgiven)/unit), append(est.units, unit)
 	}
 	for k := range min(len(s.Parameters), s.free) {
@@ -127,7 +129,11 @@ func (s *slab) rescale(est estimate) (changed bool) {
 		scale = max(scale, 1e-6*s.balance[field])
 		// A solution that is far off, or still starting from rest, may be much too flat.
 		if est.error > 0.1 || s.clock >= 0 {
-			scale = max(scale, min(s.balance[field], old)/3)
+			floor := min(s.balance[field], old) / 3
+			if s.clock >= 0 && math.Abs(est.survey.values[field].mean) > s.balance[field]/2 { // that balance is only an offset
+				floor = min(floor, 100*scale)
+			}
+			scale = max(scale, floor)
 		}
 		if kernel.IsFinite(scale) {
 			changed = changed || math.Abs(math.Log(scale/old)) > math.Log(30)

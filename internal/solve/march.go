@@ -154,7 +154,11 @@ func (m *march) accept(s *slab) error {
 		e.carried = carried.elements[i]
 		kernel.Add(e.carried, e.carried, m.shape.elements[i])
 		for field := range s.Fields { // round-off grows like any other error
-			e.carried[field] += math.Copysign(ulp(e.c[field])/2, e.carried[field])
+			more := ulp(e.c[field]) / 2
+			if len(s.Coordinates) == 1 { // with no space, the rest of the error has no shape to be known
+				more += m.unexplained * m.scales[field]
+			}
+			e.carried[field] += math.Copysign(more, e.carried[field])
 		}
 	}
 	v := s.survey(s.measured, carried)

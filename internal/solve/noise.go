@@ -114,7 +114,11 @@ func (s *slab) noise(d descent, est estimate) noise {
 		})
 		draws = append(draws, draw)
 	}
-	n.unchecked = n.fitted > float64(count)-0.1 && s.weakest(d.system) < singular
+	spare := 0.1
+	if s.hasFreeField() { // it can be anything between the observations that it follows
+		spare = float64(count) / 5
+	}
+	n.unchecked = n.fitted > float64(count)-spare && s.weakest(d.system) < singular
 	inflation := math.Sqrt(float64(count) / max(1, float64(count)-max(n.fitted, float64(len(s.Parameters)))))
 	for k, weighted := range scatter {
 		n.scatter = append(n.scatter, inflation*weighted*math.Sqrt(float64(len(s.Data[k].Values)))*s.dataScales[k]/s.dataWeight)

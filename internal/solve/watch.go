@@ -17,7 +17,10 @@ type watch struct {
 
 	stuck, suspicions int
 	lastLeft          float64
-	forgotten         bool
+	// reweighed says that the best estimate was made with other weights.
+	reweighed bool
+	// hollow is the error that the last check found, and latest the last estimate.
+	hollow, latest float64
 	// unique says that some round has shown that no other solution fits.
 	unique bool
 
@@ -39,8 +42,11 @@ func (w *watch) driftFalls(drift float64) bool {
 	return w.drifts < 8
 }
 
-// forget makes the next solution replace the best, whose estimate proved hollow.
-func (w *watch) forget() { w.forgotten, w.mark = true, math.Inf(1) }
+// distrust starts the watch afresh, as the estimate proved hollow: the error is at least this.
+func (w *watch) distrust(least float64) {
+	w.best.raise(least)
+	w.hollow, w.mark = least, math.Inf(1)
+}
 
 func (w *watch) see(s *slab, now outcome, reweighed bool) {
 	if w.idle++; now.total() < w.mark/2 || reweighed {
@@ -54,16 +60,18 @@ func (w *watch) see(s *slab, now outcome, reweighed bool) {
 		w.largest, w.level = size, 0
 	}
 	// An estimate near 1 says only that the solution is not resolved.
-	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.forgotten || now.error <= w.goal && now.noise.error == 0 {
+	if now.total() <= w.best.total() || w.best.total() > 0.1 || w.reweighed || now.error <= w.goal && now.noise.error == 0 {
 		now.elements, now.state = slices.Clone(s.elements), s.state()
 		w.best = now
 	}
-	w.forgotten, w.best.hardest, w.best.rounds = reweighed, now.hardest, now.rounds
+	w.reweighed, w.latest, w.best.hardest, w.best.rounds = reweighed, now.total(), now.hardest, now.rounds
 	s.report(s, w.best.total())
 }
 
 func (w *watch) stalled(s *slab) bool {
 	switch {
+	case w.unique && !(w.latest < max(1, 1e6*w.best.total())): // elements too small for float64
+		return true
 	case w.best.noise.real, s.hasFreeField() && w.largest > 4*len(s.Fields)*s.observations(): // the data have no more to tell
 		return w.idle >= 3
 	case w.mark < 1e-10:
@@ -77,9 +85,12 @@ func (w *watch) stalled(s *slab) bool {
 // settle returns the best solution with a verdict. If that is an answer, it puts the slab there.
 func (w *watch) settle(s *slab, v verdict) outcome {
 	// A problem that was all but solved is sound, and it is float64 that has run out.
-	if v == undetermined && w.unique || v == inconsistent && w.best.residual < 1e-6 {
+	if v > tooLong && w.unique || v == inconsistent && w.best.residual < 1e-6 {
 		v = exhausted
 		w.best.raise(2 * w.goal)
+	}
+	if v == exhausted {
+		w.best.raise(w.hollow)
 	}
 	if w.best.verdict = v; v == converged || v == exhausted {
 		s.returnTo(w.best)

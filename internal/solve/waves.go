@@ -3,8 +3,6 @@ package solve
 import (
 	"math"
 	"slices"
-
-	"github.com/pounet/pounet/internal/problem"
 )
 
 // expectWaves splits a line's elements until each can hold the waves that the
@@ -27,19 +25,33 @@ func (s *slab) expectWaves() {
 	}
 }
 
-// wavenumber returns the mean over an element of √(c/a), for equations with the
-// terms a·u_xx + c·u along an axis, where a and c have the same sign.
+// wavenumber returns the mean over an element of √(c/a), where that is real, for
+// equations with the terms a·u_xx + c·u along an axis. A term b·u_x, along any axis,
+// takes b²/4a from c.
 func (s *slab) wavenumber(e *element, axis int) (highest float64) {
 	s.eachRow(e, withRole(equation), func(_ *site, r *row, m *sampler) {
 		t := m.tangent(r.r, s.scalars)
-		for a, slot := range r.r.Slots {
-			c := slices.IndexFunc(r.r.Slots, func(other problem.Slot) bool { return other.Field == slot.Field && sum(other.Orders) == 0 })
-			if slot.Orders[axis] != 2 || sum(slot.Orders) != 2 || c < 0 || !t.isFinite() {
+		for field := range s.Fields {
+			coefficient := func(axis, order int) []float64 {
+				for k, slot := range r.r.Slots {
+					if slot.Field == field && slot.Orders[axis] == order && sum(slot.Orders) == order {
+						return t.partials.Col(k)
+					}
+				}
+				return nil
+			}
+			c, total := slices.Clone(coefficient(axis, 0)), 0.0
+			if c == nil || !t.isFinite() {
 				continue
 			}
-			total := 0.0
-			for i, coefficient := range t.partials.Col(a) {
-				if ratio := t.partials.At(i, c) / coefficient; ratio > 0 && coefficient != 0 {
+			for j := range e.degrees {
+				a, b := coefficient(j, 2), coefficient(j, 1)
+				for i := range min(len(a), len(b)) {
+					c[i] -= b[i] * b[i] / (4 * a[i])
+				}
+			}
+			for i, a := range coefficient(axis, 2) {
+				if ratio := c[i] / a; ratio > 0 && a != 0 {
 					total += math.Sqrt(ratio)
 				}
 			}
