@@ -68,7 +68,8 @@ func (t *trainer) train(cmd *cobra.Command, find func(ctx context.Context, catch
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	model, err := find(ctx, func() {
-		signalled, _ := interruptible(ctx)
+		// Signals stay caught after training: a rank that one killed would take rank 0 with it, as it saves.
+		signalled, _ := interruptible(cmd.Context())
 		context.AfterFunc(signalled, cancel)
 	})
 	t.progress.clear()
