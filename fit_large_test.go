@@ -21,7 +21,9 @@ import (
 const tiny = 1_000_000
 
 func TestPassesReachWhatTheRowsSupport(t *testing.T) {
-	spike := func(x []float64) float64 { return x[0] + x[1] + math.Exp(-2e4*((x[0]-0.3)*(x[0]-0.3)+(x[1]-0.6)*(x[1]-0.6))) }
+	spike := func(x []float64) float64 {
+		return x[0] + x[1] + math.Exp(-2e4*((x[0]-0.3)*(x[0]-0.3)+(x[1]-0.6)*(x[1]-0.6)))
+	}
 	waves := func(x []float64) float64 { return math.Sin(1500 * x[0]) }
 	kink := func(x []float64) float64 { return math.Abs(x[0] - x[1]*x[1]) }
 	idle := func(x []float64) float64 { return franke([]float64{x[1], x[3]}) }
