@@ -28,8 +28,8 @@ type budget struct {
 	residentRows, blockRows int
 	// wholeRows is the most rows that one search can hold, and sampleRows how many a draft gets.
 	wholeRows, sampleRows int
-	// searchMemory is what a search of all the rows may use, and draftMemory what
-	// each of so many drafts at once may.
+	// searchMemory is what a search that runs alone may use, if there is a limit, and
+	// draftMemory what each of so many drafts at once may.
 	searchMemory, draftMemory int64
 	drafts                    int
 	// passNumbers bounds what one pass collects.

@@ -86,7 +86,7 @@ func (f *fitter) draftParts(parts []*region) []*region {
 			}
 			return func(index int) draft {
 				r, sample, settings, quiet := wave[index], sieves[index].samples(), f.settings, f.drafting()
-				settings.Scales, settings.Together = settings.Scales[r.first:r.first+r.outputs], true
+				settings.Scales, settings.Together, settings.Memory = settings.Scales[r.first:r.first+r.outputs], true, f.budget.draftMemory
 				quiet.Report = func(train.Progress) {}
 				cuts := r.cutsAbove(sample.X.Cols)
 				return f.newDraft(adapt.Drafts(quiet, sample, settings)[0], sample, sieves[index].fraction, cuts)

@@ -48,6 +48,7 @@ type fitter struct {
 // Fit fits the rows of all the team's stores: whole, if one search can hold them, and else in passes.
 func Fit(run train.Run, job Job) (Result, error) {
 	f := &fitter{run: run, store: job.Store, survey: job.Survey, team: job.Team, budget: job.Store.budget, settings: job.Settings}
+	f.settings.Memory = f.budget.searchMemory
 	fit := f.fitInPasses
 	if f.isWhole() {
 		fit = f.fitWhole
@@ -78,7 +79,6 @@ func (f *fitter) fitWhole() (result adapt.Result) {
 	if all.gather(f.team, 0); f.team.Rank() > 0 || f.failure != nil {
 		return result
 	}
-	f.settings.Memory = f.budget.searchMemory
 	result, err := adapt.Fit(f.run, all.samples(), f.settings)
 	if err != nil {
 		f.failure = SettingsError{err}
@@ -117,7 +117,7 @@ func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
 		return true
 	})[0]
 	sample = sieve.samples()
-	f.settings.Scales, f.settings.Sampled, f.settings.Memory = f.outputScales(sample), true, f.budget.draftMemory
+	f.settings.Scales, f.settings.Sampled = f.outputScales(sample), true
 	fields := step[[]draft]{key: "draft", phase: "drafting", numbers: func(*region) int { return 0 }, take: func([]*region) func(int) []draft {
 		return func(int) (fields []draft) {
 			for _, fitted := range adapt.Drafts(f.drafting(), sample, f.settings) {
