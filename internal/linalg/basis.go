@@ -51,10 +51,25 @@ func (b *Basis) Q() Matrix { return View(b.rows, len(b.r), b.q) }
 // Project removes from the columns of m their parts in the span of Q, and
 // returns the coordinates of those parts.
 func (b *Basis) Project(pool *parallel.Pool, m Matrix) Matrix {
-	s := New(len(b.r), m.Cols)
-	Gemm(pool, Transposed, Plain, 1, b.Q(), m, 0, s)
+	s := sumOverRows(pool, m.Rows, len(b.r), m.Cols, func(lo, hi int, part Matrix) {
+		Gemm(pool, Transposed, Plain, 1, b.Q().rows(lo, hi), m.rows(lo, hi), 0, part)
+	})
 	Gemm(pool, Plain, Plain, -1, b.Q(), s, 1, m)
 	return s
+}
+
+// sumOverRows returns inner products of long columns. They are too few to share
+// among threads, so it sums those of two ranges of rows.
+func sumOverRows(pool *parallel.Pool, length, rows, cols int, products func(lo, hi int, part Matrix)) Matrix {
+	sum := New(rows, cols)
+	if length*rows*cols < parallelWork {
+		products(0, length, sum)
+		return sum
+	}
+	parts, ends := [2]Matrix{sum, New(rows, cols)}, [3]int{0, length / 2 &^ (lineWords - 1), length}
+	pool.For(2, func(k int) { products(ends[k], ends[k+1], parts[k]) })
+	kernel.Add(sum.Data, sum.Data, parts[1].Data)
+	return sum
 }
 
 // Append adds the independent columns of block, which it overwrites, and
@@ -134,8 +149,8 @@ func (b *Basis) orthonormalise(pool *parallel.Pool, block Matrix, norms []float6
 func byCholesky(pool *parallel.Pool, block Matrix, norms []float64) (t Matrix, loss float64, ok bool) {
 	const mostLoss = 1e-4
 	var factor Cholesky
-	l, inverse := New(block.Cols, block.Cols), New(block.Cols, block.Cols)
-	Gram(pool, block, l)
+	inverse := New(block.Cols, block.Cols)
+	l := sumOverRows(pool, block.Rows, block.Cols, block.Cols, func(lo, hi int, part Matrix) { Gram(nil, block.rows(lo, hi), part) })
 	for j := range l.Cols {
 		inverse.Set(j, j, math.Sqrt(l.At(j, j)))
 	}

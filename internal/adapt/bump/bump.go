@@ -83,11 +83,12 @@ func (d Design) fitHalves(run train.Run, s train.Samples, groupings []Grouping) 
 		}
 	}
 	var sides [2][]train.Fitted
-	for k, side := range cut.Sides {
-		own := cloud.Map(groupings, func(grouping Grouping) Grouping { return cloud.Choose(grouping, side.Points) })
-		if sides[k] = d.Fit(run, s.Pick(side.Points), own); sides[k] == nil {
-			return nil
-		}
+	run.InLanes(2, func(k int) {
+		points := cut.Sides[k].Points
+		sides[k] = d.Fit(run, s.Pick(points), cloud.Map(groupings, func(grouping Grouping) Grouping { return cloud.Choose(grouping, points) }))
+	})
+	if sides[0] == nil || sides[1] == nil {
+		return nil
 	}
 	for output, first := range sides[0] {
 		second, misses := sides[1][output], linalg.New(s.X.Rows, 1+len(groupings))

@@ -16,6 +16,8 @@ const (
 	// failedSeeds is how many seeds in a row may straddle a seam before the search ends.
 	failedSeeds = 12
 	mostPieces  = 256
+	// creepingPoints is the size from which a piece must grow briskly.
+	creepingPoints = 500
 	// searchPoints is the largest cell that is searched; larger ones halve first.
 	searchPoints = 40000
 	// unclaimed labels a point that no piece fits, and shared one that several do.
@@ -121,6 +123,10 @@ func (f solo) growPiece(c cell, seed, labels []int, limit float64) (p piece, ok 
 		}
 		if len(grown) <= len(p.points) {
 			return p, fading <= allowed && (len(p.points) > len(seed) || p.error <= contrast*f.Floor)
+		}
+		// Creeping on through a fading fringe takes many large fits, and ends at no seam.
+		if len(p.points) > creepingPoints && 20*len(grown) < 21*len(p.points) && fading > 5*allowed {
+			return p, false
 		}
 		p.points = grown
 	}
