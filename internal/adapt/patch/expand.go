@@ -55,6 +55,16 @@ type plan struct {
 	hasty bool
 }
 
+// isAtCap says whether a term has the highest power that a few levels allow.
+func (p plan) isAtCap(term poly.Term) bool {
+	for axis, limit := range p.limits {
+		if term[axis] == limit && limit < highestPower {
+			return true
+		}
+	}
+	return false
+}
+
 // outOfReach says whether most of the open outputs will end far from their goals.
 // The cost goes as the square of the terms, so it is asked from a quarter of the budget on.
 func (p plan) outOfReach(courses []course, open []int, terms int) bool {
@@ -112,6 +122,7 @@ func (f *fitter) expand(s *series, z linalg.Matrix, p plan) []leaf {
 	for k, c := range courses {
 		node := model.Node{Polynomial: s.polynomial(k, c.best.terms, goals[k])}
 		leaves[k].fit, leaves[k].stalled = fit{node: node, misses: c.misses, error: c.best.error}, c.stalled()
+		leaves[k].capped = slices.ContainsFunc(node.Polynomial.Terms, p.isAtCap)
 	}
 	return leaves
 }

@@ -142,7 +142,8 @@ func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
 	case here.front != nil && above.front != nil: // fronts are dear
 		return best.error > above.error/frontGain
 	case !plain.stalled && dim == len(plain.polynomial().Axes) && c.size() < 2*termsPerAxis*dim: // it lacks points, and halves have fewer
-		return here.futile > 0
+		// On a grid, the axis that holds the error may not be the one that was just cut.
+		return here.futile > 0 && !plain.capped || here.futile >= dim
 	}
 	// Waves and kinks can take many halvings to resolve, which is cheap only in few dimensions.
 	return dim > 3 && here.futile*dim >= 6

@@ -26,6 +26,8 @@ type leaf struct {
 	// stalled says that doubling the terms had stopped paying, as it does at a
 	// kink, a jump, a steep front or noise.
 	stalled, isNoise bool
+	// capped says that it has the highest power that some axis of a grid allows.
+	capped bool
 	// forecast, if not zero, is the error that it might have reached, had it not stopped in haste.
 	forecast float64
 	// dim is the dimension of the cell's points, which may be less than the polynomial's.
