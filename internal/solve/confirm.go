@@ -28,13 +28,20 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 		return tooLong, true, nil
 	}
 	w.best.raise(roundOff)
-	reachable := max(goal, roundOff)
+	if v, done, err = s.inspect(w, now, max(goal, roundOff), fine); v == converged && roundOff > goal {
+		v = exhausted
+	}
+	return v, done, err
+}
+
+// inspect acts on an audit, given the least error worth reaching and the weakest change of the solution.
+func (s *slab) inspect(w *watch, now outcome, reachable, fine float64) (v verdict, done bool, err error) {
 	found, err := s.audit(now, reachable)
 	if err != nil {
 		return 0, true, err
 	}
-	if excess := math.Sqrt(kernel.Sum(found.hidden)); excess*now.error >= reachable*now.residual && excess >= reachable/10 {
-		w.distrust(max(excess+2*goal, found.drift))
+	if excess := math.Sqrt(kernel.Sum(found.hidden)); excess*max(now.error, now.grain()) >= reachable*now.residual && excess >= reachable/10 {
+		w.distrust(max(excess+2*reachable, found.drift))
 		return exhausted, !s.uncover(found.hidden), nil
 	}
 	if now.removed < now.residual/10 && now.residual > 1e-7 { // the estimate knows nothing of what this residual does
@@ -42,20 +49,17 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	}
 	w.hollow = found.drift
 	if w.best.raise(found.drift); found.drift > max(reachable, now.grain()/min(1, fine)) {
-		s.assess(now.descent, func(float64) float64 { return min(1e3, 2*found.drift/reachable) })
-		changes := s.changes()
-		if len(changes) == 0 || !w.driftFalls(found.drift) {
-			return exhausted, true, nil
-		}
 		w.distrust(found.drift)
-		s.apply(changes, false)
+		return exhausted, !w.driftFalls(found.drift) || !s.tighten(now, min(1e3, 2*found.drift/reachable)), nil
+	}
+	// An output that is lost in its error may be constant, or a small difference that has yet to show.
+	if s.clock < 0 && s.work < cheap && w.probes < 5 && now.seemsConstant() && s.tighten(now, 1e3) {
+		w.probes++
+		w.distrust(2 * w.goal)
 		return 0, false, nil
 	}
 	for i, shape := range now.shape.elements { // a march carries the drift on
 		kernel.Add(shape, shape, found.step.elements[i])
-	}
-	if roundOff > goal {
-		return exhausted, true, nil
 	}
 	return converged, true, nil
 }
@@ -65,7 +69,6 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 func (s *slab) checkUnique(w *watch, now outcome, fine float64) (v verdict, done, sure bool) {
 	// A change that gets weaker with each degree may cost nothing in the end, or be a
 	// weak mode that is not yet resolved. Telling them apart is worth a little work.
-	const cheap = 1e9
 	suspect, long := fine < min(0.1, 0.35*s.weakest(now.coarse)), w.suspicions >= 4
 	switch {
 	case fine < singular:
@@ -82,6 +85,24 @@ func (s *slab) checkUnique(w *watch, now outcome, fine float64) (v verdict, done
 	}
 	w.distrust(2 * w.goal)
 	return 0, false, false
+}
+
+// tighten refines the elements to cut the residual by a factor, and says whether it could.
+func (s *slab) tighten(now outcome, factor float64) bool {
+	s.assess(now.descent, func(float64) float64 { return factor })
+	changes := s.changes()
+	s.apply(changes, false)
+	return len(changes) > 0
+}
+
+// seemsConstant says whether an output is judged as a constant, though it varies by more than round-off.
+func (e estimate) seemsConstant() bool {
+	for o, unit := range e.units {
+		if std := e.survey.values[o].std(); unit > 2*std && std > 1e-11*unit {
+			return true
+		}
+	}
+	return false
 }
 
 // grain returns the relative error that the last few bits of the outputs' values make.
@@ -106,6 +127,9 @@ func (s *slab) uncover(hidden []float64) bool {
 	s.apply(changes, false)
 	return true
 }
+
+// cheap is the work that a solve may spend to settle a doubt: some tens of milliseconds.
+const cheap = 1e9
 
 // singular is the weighted residual below which a change of the solution counts as causing none.
 const singular = 1e-11

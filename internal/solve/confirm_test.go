@@ -133,3 +133,14 @@ func TestThinInsulatedShapes(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallDifferenceIsNotTakenForZero(t *testing.T) {
+	text := file("u; v", "u'' = w''; v'' - 50*v = w'' - 50*w - 50*1e-7*x", "u = w on boundary; v = w + 1e-7*x on boundary",
+		unitLine+"; [define]; w = 'tanh(6*(x - 0.4))'; [outputs]; gap = 'v - u'")
+	result, got := mustSolve(t, compile(t, text, problem.Options{}), Settings{Tolerance: 1e-2}), make([]float64, 3)
+	for x := 0.05; x < 1; x += 0.1 {
+		if result.Model.Derivatives(nil, 0, got, []float64{x}); result.Error > 1e-2 || math.Abs(got[2]-1e-7*x) > 1e-9 {
+			t.Errorf("at %g the gap is %g, with an estimate of %.2g", x, got[2], result.Error)
+		}
+	}
+}

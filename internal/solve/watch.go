@@ -15,8 +15,8 @@ type watch struct {
 	markWork float64
 	idle     int
 
-	stuck, suspicions int
-	lastLeft          float64
+	stuck, suspicions, probes int
+	lastLeft                  float64
 	// reweighed says that the best estimate was made with other weights.
 	reweighed bool
 	// hollow is the error that the last check found, and latest the last estimate.
