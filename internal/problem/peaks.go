@@ -48,12 +48,13 @@ func (c *compiler) findPeaks(p *Problem) {
 	if len(c.axes) >= len(narrowest) {
 		return
 	}
-	const mostSearches = 400
-	searches := 0
+	// No file may take long here: about a second, and as many peaks as a solver can grade round.
+	const mostEffort, mostPeaks = 5e8, 1000
+	effort := 0.0
 	search := func(r *Residual, place *Place) {
 		for _, level := range c.levels(c.resolve(r.node)) {
 			for _, box := range c.boxesOf(place) {
-				if searches++; searches > mostSearches {
+				if effort > mostEffort || len(p.Peaks) > mostPeaks {
 					return
 				}
 				t := c.newTerrain(level, box)
@@ -66,6 +67,7 @@ func (c *compiler) findPeaks(p *Problem) {
 						c.addPole(p, box.Slice(t.free[0], peak.Centre[t.free[0]]), t.free[0])
 					}
 				}
+				effort += t.effort
 			}
 		}
 	}
@@ -125,7 +127,7 @@ func (c *compiler) boxesOf(place *Place) (boxes []geom.Box) {
 
 // levels returns one for each operation that can make a function of the coordinates narrow.
 func (s *system) levels(root expr.Node) (levels []expr.Node) {
-	g := s.g
+	g, seen := s.g, map[expr.Node]bool{}
 	g.Walk([]expr.Node{root}, coordinateClass, func(n expr.Node) {
 		args, level := g.Operands(n), expr.Zero
 		logarithm := func(a expr.Node) expr.Node { return g.Apply(expr.Log, g.Abs(a)) }
@@ -141,8 +143,8 @@ func (s *system) levels(root expr.Node) (levels []expr.Node) {
 				level = g.Abs(g.Scale(power, logarithm(args[0])))
 			}
 		}
-		if g.Uses(level, coordinateClass) && !g.Uses(level, solvedClass|normalClass) && !slices.Contains(levels, level) {
-			levels = append(levels, level)
+		if g.Uses(level, coordinateClass) && !g.Uses(level, solvedClass|normalClass) && !seen[level] {
+			levels, seen[level] = append(levels, level), true
 		}
 	})
 	return levels

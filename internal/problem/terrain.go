@@ -21,10 +21,13 @@ type terrain struct {
 	// logarithmic says that the level is that of a denominator.
 	logarithmic bool
 	arena       jet.Arena
+	// effort counts the operations so far, with some for compiling the level.
+	effort float64
 }
 
 func (s *system) newTerrain(level expr.Node, box geom.Box) *terrain {
 	t := &terrain{system: s, box: box, level: s.g.Compile(s.coordinates, []expr.Node{level}), logarithmic: s.g.Op(level) == expr.Log}
+	t.effort = 200 * float64(len(t.level.Steps))
 	for _, v := range s.g.Variables(coordinateClass, level) {
 		if axis := slices.Index(s.coordinates, v); box.Width(axis) > 0 {
 			t.free = append(t.free, axis)
@@ -36,6 +39,7 @@ func (s *system) newTerrain(level expr.Node, box geom.Box) *terrain {
 func (t *terrain) heights(points linalg.Matrix) []float64 {
 	heights := make([]float64, points.Rows)
 	t.level.Eval(plain(&t.arena, points.Rows), linalg.View(points.Rows, 1, heights), points, t.tables)
+	t.effort += float64(points.Rows * len(t.level.Steps))
 	t.arena.Release(jet.Mark{})
 	return heights
 }
