@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -171,15 +171,6 @@ class Bench:
             print(f"cd {self.folder} && {shlex.join(command)}", flush=True)
         return dict(json.loads(self.run(*command, threads=threads)))
 
-    def install_package(self) -> Path:
-        """Make this checkout's Python package importable, and return where it is."""
-        site = self.folder / "site"
-        if not site.exists():
-            flags = "--quiet", "--no-index", "--no-deps", "--no-build-isolation"
-            self.run(sys.executable, "-m", "pip", "install", *flags, "--target", site, ROOT)
-        sys.path.insert(0, str(site))
-        return site
-
     def put(self, name: str, array: Floats) -> str:
         """Save an array for the driver, and return its file's name."""
         np.save(self.folder / f"{name}.npy", np.ascontiguousarray(array))
@@ -188,6 +179,15 @@ class Bench:
     def values(self) -> Floats:
         """Return what the driver last computed at the points."""
         return np.asarray(np.load(self.folder / "values.npy"))
+
+
+@cache
+def install_package(bench: Bench) -> Path:
+    """Make this checkout's Python package importable, and return where it is."""
+    site, flags = bench.folder / "site", ("--upgrade", "--no-index", "--no-deps", "--no-build-isolation")
+    bench.run(sys.executable, "-m", "pip", "install", *flags, "--target", site, ROOT)
+    sys.path.insert(0, str(site))
+    return site
 
 
 class Failure(Exception):

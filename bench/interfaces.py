@@ -16,7 +16,7 @@ from scipy.interpolate import make_interp_spline
 import fit
 import solve_line
 import solve_space
-from harness import Bench, Case, Result, Row
+from harness import Bench, Case, Result, Row, install_package
 from ours import Ours, ThroughCommand, ThroughPython
 
 # The work, and the module that its peer needs.
@@ -50,7 +50,7 @@ def start(bench: Bench) -> Iterator[Row]:
     bench.run("./pounet", "fit", bench.put("sine", np.column_stack([x, np.sin(x)])), "-o", "model.pou")
     seconds = script(bench, "import pickle; pickle.load(open('spline', 'rb'))(0.5)")
     theirs = Result(seconds, setting="Script: a pickled SciPy spline")
-    site = f"import sys; sys.path.insert(0, {str(bench.install_package())!r})"
+    site = f"import sys; sys.path.insert(0, {str(install_package(bench))!r})"
     command = "./pounet", "predict", "model.pou", "--grid", "x1=0.5"
     for interface, ours in {
         "Python": script(bench, f"{site}; import pounet; pounet.load('model.pou')(0.5)"),

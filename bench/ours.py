@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from harness import Bench, Floats, Result, Sample, fastest_within
+from harness import Bench, Floats, Result, Sample, fastest_within, install_package
 
 LIMIT_SECONDS = 15
 
@@ -62,7 +62,7 @@ class ThroughPython(Ours):
     interface = "Python"
 
     def train(self, tol: float, limit: float) -> tuple[float, float, Floats]:
-        self.bench.install_package()
+        install_package(self.bench)
         import pounet
 
         warnings.simplefilter("ignore", pounet.AccuracyWarning)  # The row shows the error.

@@ -16,7 +16,7 @@ from scipy.interpolate import RectBivariateSpline
 
 from fit import fitter
 from fit_problems import Problem, franke
-from harness import CORES, Bench, Case, Floats, Result, Row, Sample, threads_text, worst
+from harness import CORES, Bench, Case, Floats, Result, Row, Sample, install_package, threads_text, worst
 
 POINTS, CALLS = 200_000, 1000
 FEATURES = "predict", "gradient", "Hessian"
@@ -97,7 +97,7 @@ class Task:
         return self.row("Go", batch, seconds / POINTS, self.bench.values(), target)
 
     def function(self, threads: int) -> Callable[[Floats], Floats]:
-        self.bench.install_package()
+        install_package(self.bench)
         import pounet
 
         model = pounet.load(self.bench.folder / "model.pou").with_threads(threads)
