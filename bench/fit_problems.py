@@ -164,10 +164,8 @@ def vortex(x: Floats, y: Floats, z: Floats) -> Floats:
     return np.column_stack([-dy * swirl - x / 2, dx * swirl - y / 2, z + swirl / 25])
 
 
-WING_RANGES = [
-    *((150, 200), (220, 300), (6, 10), (-10, 10), (16, 45)),
-    *((0.5, 1), (0.08, 0.18), (2.5, 6), (1700, 2500), (0.025, 0.08)),
-]
+WING_LOW = 150, 220, 6, -10, 16, 0.5, 0.08, 2.5, 1700, 0.025
+WING_HIGH = 200, 300, 10, 10, 45, 1, 0.18, 6, 2500, 0.08
 
 PROBLEMS = {
     "spectrum": Problem(spectrum, [(200, 1800)], (3200,), noise=0.01),
@@ -175,7 +173,7 @@ PROBLEMS = {
     "chirp": Problem(chirp, [(0, 0.995)], (16384,)),
     "transistor": Problem(transistor, [(0, 1.2), (0, 1.2), (230, 400)], (41, 41, 7)),
     "option": Problem(option, [(60, 140), (0.05, 2), (0.1, 0.5), (0, 0.08)], 4000),
-    "wing": Problem(wing, WING_RANGES, 300),
+    "wing": Problem(wing, list(zip(WING_LOW, WING_HIGH, strict=True)), 300),
     "terrain": Problem(terrain, [(0, 5000), (0, 5000)], 8000),
     "coil": Problem(coil, [(0, 2), (0.05, 1)], 5000),
     "friction": Problem(friction, [(600, 1e8), (1e-6, 0.05)], 3000),

@@ -1,6 +1,5 @@
 """What the benchmarks share: a row of results, a clock, and the way to pounet."""
 
-import argparse
 import json
 import math
 import os
@@ -8,19 +7,13 @@ import resource
 import shlex
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
-
-# These would hold OpenBLAS to another processor's code. It reads them as it loads.
-os.environ.pop("OPENBLAS_CORETYPE", None)
-os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +26,15 @@ PROBLEM_FILES = ROOT / "bench" / "problems"
 CORES = sorted(os.sched_getaffinity(0))
 BUDGET_SECONDS = 0.25
 TOLERANCE_MISSED = 3  # The command's status; the rows show the error.
+
+# A child of a large process would inherit its peak of memory, so a small one measures.
+MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, 1024 * usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Sample(NamedTuple):
@@ -160,6 +162,14 @@ class Bench:
             raise Failure(done.stderr.strip())
         return done.stdout
 
+    def measure(self, *command: object) -> tuple[float, float]:
+        """Return a command's least seconds, by the wall's clock, and its peak bytes."""
+        runs: list[tuple[float, float]] = []
+        while len(runs) < 3 and sum(seconds for seconds, _ in runs) < 2:
+            seconds, peak = self.run(sys.executable, "-S", "-c", MEASURE, *command).split()[-2:]
+            runs.append((float(seconds), float(peak)))
+        return min(runs)
+
     def drive(
         self, job: str, argument: object, threads: int | None = None, **flags: object
     ) -> dict[str, float]:
@@ -196,31 +206,3 @@ class Failure(Exception):
 
 # Each benchmark is a module with CASES, a dict of these by name.
 Case = Callable[[Bench], Iterable[Row]]
-
-
-@contextmanager
-def built(*packages: str) -> Iterator[Path]:
-    """Yield a scratch folder with the programs of these Go packages in it."""
-    with tempfile.TemporaryDirectory() as folder:
-        paths = (f"./{package}" for package in packages)
-        subprocess.run(["go", "build", "-o", folder, *paths], cwd=ROOT, check=True)
-        yield Path(folder)
-
-
-def command_line(description: str | None) -> argparse.ArgumentParser:
-    """Return a parser whose help opens with a script's docstring, as it is laid out."""
-    return argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    """Start a Markdown table."""
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")

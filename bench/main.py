@@ -26,10 +26,11 @@ import table
 from harness import CORES, ROOT, Bench, Row
 from results import Record
 
+# In the order of the table.
 BENCHMARKS = [
-    *("fit", "fit_real", "scale", "lsgd"),
+    *("fit", "fit_real", "lsgd"),
     *("solve_line", "solve_time", "solve_spectral", "solve_pinn", "solve_space", "solve_published"),
-    *("interfaces", "predict", "export", "reading", "kernels"),
+    *("interfaces", "predict", "export", "reading", "scale", "solve_scale", "kernels"),
 ]
 PEERS = "numpy", "scipy", "scikit-learn", "scikit-fem", "smt", "jax", "pandas"
 
@@ -67,7 +68,7 @@ def run_cases(bench: Bench, benchmark: str, names: list[str], run: str | None) -
             rows.extend(cases[record.case](bench))
         except Exception as error:  # One case's failure does not cost the others their turn.
             traceback.print_exc()
-            failed, failure = True, (str(error) or type(error).__name__).splitlines()[0]
+            failed, failure = True, (str(error) or type(error).__name__).splitlines()[-1]
         done = replace(record, rows=rows, failure=failure.replace(f"{ROOT}/", ""))
         for cells in table.lines(done):
             print(table.line(*cells), flush=True)

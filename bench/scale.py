@@ -6,9 +6,6 @@ It needs an MPI whose mpiexec is on the PATH.
 import json
 import math
 import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,22 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from harness import CORES, Bench, Case, Failure, Floats, Result, Row, Sample
+from harness import CORES, Bench, Case, Floats, Result, Row, Sample
 
 TOL = 1e-5
 MEMORY = "--memory=200MB"
 ROWS = 100_000, 1_000_000, 10_000_000
 SHARDS = 4
-# A child of this process would inherit its peak, so a small one measures.
-PEAK = (
-    sys.executable,
-    "-S",
-    "-c",
-    """import os, sys
-_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
-print(usage.ru_maxrss, file=sys.stderr)
-sys.exit(bool(status))""",
-)
 TWO_RANKS = "mpiexec", "-n", "2"
 os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
@@ -64,21 +51,18 @@ def fit(
     bench: Bench, *words: object, launcher: tuple[str, ...] = (), outputs: int = 1
 ) -> tuple[Result, float, Sample]:
     """Return a fit's time and error, its peak bytes, and its values at fresh points."""
-    command = *PEAK, *launcher, "./pounet", "fit", *words, f"--tol={TOL}", "-o", "m.pou"
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), cwd=bench.folder, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        raise Failure(done.stderr.strip())
+    seconds, peak = bench.measure(*launcher, "./pounet", "fit", *words, f"--tol={TOL}", "-o", "m.pou")
     fresh = table(50_000, SHARDS, outputs)
     bench.run("./pounet", "predict", "m.pou", bench.put("points", fresh[:, :3]), "-o", "values.npy")
     got = Sample(fresh[:, :3], bench.values())
     estimate = json.loads(bench.run("./pounet", "info", "m.pou", "--json"))["estimated_error"]
     error = got.error(fresh[:, 3:])
-    return Result(seconds, error, estimate, estimate / error), 1024 * float(done.stderr.split()[-1]), got
+    return Result(seconds, error, estimate, estimate / error), peak, got
 
 
-def versus(case: str, peer: str, theirs: Result, ours: Result, target: float | None, times: float = 1) -> Row:
+def against(
+    case: str, peer: str, theirs: Result, ours: Result, target: float | None, times: float = 1
+) -> Row:
     theirs = replace(theirs, cost=times * theirs.cost, setting=peer)
     return Row("large fit", case, "command", theirs, ours, target, goal=TOL)
 
@@ -89,33 +73,29 @@ def rows(bench: Bench) -> Iterator[Row]:
         shards = write_shards(bench, count)
         now, peak, _ = fit(bench, *shards, MEMORY)
         if before:
-            yield versus(f"{count:,} rows of 3 inputs", "12 x a tenth of the rows", before, now, 1, times=12)
+            yield against(f"{count:,} rows of 3 inputs", "12 x a tenth of the rows", before, now, 1, times=12)
         before = now
     limit = Result(300e6, setting="the limit")
     yield Row(
-        "large fit", f"Peak memory of those, under `{MEMORY}`", "command", limit, Result(peak), 1, unit="B"
+        "large fit", f"peak memory of those, under `{MEMORY}`", "command", limit, Result(peak), 1, unit="B"
     )
 
     alone, _, values = fit(bench, *shards, MEMORY, "--threads=1")
-    yield versus(f"The same on {len(CORES)} threads", "1 thread", alone, now, 0.85 * len(CORES))
+    yield against(f"the same on {len(CORES)} threads", "1 thread", alone, now, 0.85 * len(CORES))
     ranks, _, theirs = fit(bench, *shards, MEMORY, "--threads=1", launcher=TWO_RANKS)
-    yield versus("The same on 2 ranks", "1 rank", alone, ranks, 1.7)
+    yield against("the same on 2 ranks", "1 rank", alone, ranks, 1.7)
     apart = Result(math.nan, theirs.error(values.values))
     goal = float(f"{alone.estimate:.1e}")
     yield Row(
-        "large fit", "The 2-rank model, from the 1-rank one", "command", Result(math.nan), apart, goal=goal
+        "large fit", "the 2-rank model, from the 1-rank one", "command", Result(math.nan), apart, goal=goal
     )
 
 
 def outputs(bench: Bench) -> Iterator[Row]:
-    many = 48
-    for count in 100_000, 1_000_000:
-        one, _, _ = fit(bench, *write_shards(bench, count))
-        shards = write_shards(bench, count, many)
-        together, _, _ = fit(bench, *shards, f"--target=4-{3 + many}", outputs=many)
-        yield versus(
-            f"{many} outputs, {count:,} rows", f"{many} x one output", one, together, None, times=many
-        )
+    many, count = 48, ROWS[1]
+    one, _, _ = fit(bench, *write_shards(bench, count))
+    together, _, _ = fit(bench, *write_shards(bench, count, many), f"--target=4-{3 + many}", outputs=many)
+    yield against(f"{many} outputs, {count:,} rows", f"{many} x one output", one, together, None, times=many)
 
 
 def modelled_seconds(found: dict[str, float], ranks: int) -> float:
@@ -132,7 +112,7 @@ def model(bench: Bench) -> Iterator[Row]:
     path = bench.put("large", table(ROWS[-1], 0))
     found = json.loads(bench.run(*TWO_RANKS, "./driver", f"-tol={TOL}", "steps", path))
     size, sent = 32 * ROWS[-1], 2 * found["summed"] + found["broadcast"] + found["gathered"]
-    case = f"Bytes between 2 ranks, for {ROWS[-1]:,} rows"
+    case = f"bytes between 2 ranks, for {ROWS[-1]:,} rows"
     yield Row("large fit", case, "Go", Result(size, setting="the rows' own"), Result(sent), unit="B")
     alone = Result(modelled_seconds(found, 1), setting="1 rank, by the same model")
     for ranks in 64, 1024:

@@ -1,88 +1,37 @@
-"""Show how a solve's time and memory grow with its parts, and what a second thread gains.
+"""Solve with more parts and threads, through the command. The peer is pounet itself.
 
-It runs the command on bench/problems/waves.toml with a fixed degree, so each run
-solves, estimates and checks without refining, and then saves the model.
-A time is the least of the runs that start within two seconds; memory is the peak
-resident size. The exit status is 1 if a limit is missed.
+The degree is fixed, so each run is one least-squares solve, its estimate and its checks.
 """
 
-import json
-import os
-import subprocess
-import sys
-import time
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import pairwise
 
-from harness import ROOT, built, command_line, heading, row
+from harness import CORES, PROBLEM_FILES, Bench, Case, Result, Row
 
-PROBLEM = ROOT / "bench" / "problems" / "waves.toml"
 DEGREE = 13
 TERMS = (DEGREE + 1) * (DEGREE + 2) // 2
 PARTS = 48, 480, 4800
-MOST_TIME, MOST_MEMORY, LEAST_SPEED_UP = 35, 15, 1.7
-BUDGET_SECONDS = 2
-TOLERANCE_MISSED = 3
+# For ten times the parts.
+MOST_TIME, MOST_MEMORY = 35, 15
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
+def solve(bench: Bench, parts: int, threads: int) -> tuple[float, float]:
+    """Return the seconds and the peak bytes."""
+    flags = f"--parts={parts}", f"--degree={DEGREE}", f"--threads={threads}", "--tol=1e-3"
+    return bench.measure("./pounet", "solve", PROBLEM_FILES / "waves.toml", *flags, "-o", "model.pou")
 
 
-def run_once(command: list[str]) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        said = process.stderr.read() if process.stderr else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, TOLERANCE_MISSED):
-        sys.exit(said.decode())
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+def parts(bench: Bench) -> Iterator[Row]:
+    costs = {count: solve(bench, count, len(CORES)) for count in PARTS}
+    for fewer, count in pairwise(PARTS):
+        case = f"waves, {count * TERMS:,} coefficients"
+        for before, now, most, unit in zip(
+            costs[fewer], costs[count], (MOST_TIME, MOST_MEMORY), "sB", strict=True
+        ):
+            limit = Result(most * before, setting=f"{most} x a tenth of the parts")
+            yield Row("large solve", case, "command", limit, Result(now), 1, unit=unit)
+    alone, shared = Result(solve(bench, PARTS[-1], 1)[0], setting="1 thread"), Result(costs[PARTS[-1]][0])
+    yield Row("large solve", f"the same on {len(CORES)} threads", "command", alone, shared, 0.85 * len(CORES))
 
 
-def measure(pounet: Path, parts: int, threads: int) -> tuple[Cost, float]:
-    """Return the cost of a solve, and its estimated error."""
-    model = pounet.with_name("model.pou")
-    flags = f"--parts {parts} --degree {DEGREE} --threads {threads} --tol 1e-3"
-    command = [str(pounet), "solve", str(PROBLEM), "-o", str(model), *flags.split()]
-    costs = [run_once(command)]
-    while sum(cost.seconds for cost in costs) < BUDGET_SECONDS:
-        costs.append(run_once(command))
-    info = json.loads(subprocess.check_output([pounet, "info", "--json", model]))
-    return min(costs), info["estimated_error"]
-
-
-def times(ratio: float, holds: bool) -> str:
-    return f"{ratio:.2f}x" + " (missed)" * (not holds)
-
-
-def main() -> int:
-    command_line(__doc__).parse_args()
-    heading(
-        *("Parts", "Coefficients", "Error", "One thread, s", "Two, s", "Speed-up"),
-        *("Peak, MB", "Growth of time", "Of memory"),
-    )
-    before, verdicts = None, []
-    with built("cmd/pounet") as folder:
-        for parts in PARTS:
-            one, _ = measure(folder / "pounet", parts, 1)
-            two, error = measure(folder / "pounet", parts, 2)
-            speed_up = one.seconds / two.seconds
-            # In a small solve, starting the program takes much of the time.
-            judged = [(speed_up, speed_up >= LEAST_SPEED_UP or parts < PARTS[-1])]
-            if before:
-                slower, larger = (a / b for a, b in zip(two, before, strict=True))
-                judged += [(slower, slower <= MOST_TIME), (larger, larger <= MOST_MEMORY)]
-            cells = [times(*verdict) for verdict in judged] + ["", ""]
-            row(
-                *(f"{parts:,}", f"{parts * TERMS:,}", f"{error:.0e}"),
-                *(f"{one.seconds:.2f}", f"{two.seconds:.2f}", cells[0]),
-                *(f"{two.megabytes:,.0f}", *cells[1:3]),
-            )
-            before, verdicts = two, verdicts + [holds for _, holds in judged]
-    return int(not all(verdicts))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+CASES: dict[str, Case] = {"parts": parts}

@@ -45,10 +45,6 @@ def met(row: Row) -> bool:
     return row.accurate and not row.ours.stopped and not row.ratio < (row.target or 0)
 
 
-def lost(row: Row) -> bool:
-    return row.ratio < 1 or not row.accurate
-
-
 def times(factor: float, unit: str) -> str:
     """Put a ratio of their cost to ours in words."""
     size = max(factor, 1 / factor)
@@ -61,19 +57,31 @@ def least_estimate(row: Row) -> float | None:
     return min((r.caution for r in (row.ours, *row.our_curve) if r.caution is not None), default=None)
 
 
-def cells(row: Row) -> list[str]:
-    bound = "over " * row.theirs.stopped if row.ratio >= 1 else "over " * row.ours.stopped
-    compared = bound + times(row.ratio, row.unit) if row.accurate else "less accurate"
-    aim = "" if row.target is None else times(row.target, row.unit).removesuffix(" faster")
+def verdict(row: Row) -> str:
     if math.isnan(row.theirs.cost):  # Only the error counts.
-        compared, aim = "", f"error {row.goal}"
+        aim = f"error {row.goal:g}"
+    elif row.target is None:
+        return ""
+    else:
+        aim = "no worse" if row.target == 1 else times(row.target, row.unit).removesuffix(" faster")
+    return f"{aim}: met" if met(row) else f"{aim}: **missed**"
+
+
+def comparison(row: Row) -> str:
+    if math.isnan(row.ratio):
+        return ""
+    stopped = row.theirs.stopped if row.ratio >= 1 else row.ours.stopped
+    text = "over " * stopped + times(row.ratio, row.unit) if row.accurate else "less accurate"
+    return bold(text, row.ratio < 1 or not row.accurate)
+
+
+def cells(row: Row) -> list[str]:
     estimate = least_estimate(row)
     return [
         *(row.feature, row.case, row.interface, row.theirs.setting),
         *(cost(row.theirs, row.unit), error(row.theirs), cost(row.ours, row.unit), error(row.ours)),
         "" if estimate is None else bold(digits(estimate), estimate < 1 / HONEST),
-        compared and bold(compared, lost(row)),
-        aim and (f"{aim}: met" if met(row) else f"{aim}: **missed**"),
+        *(comparison(row), verdict(row)),
     ]
 
 
@@ -90,7 +98,7 @@ def heading(*columns: str) -> str:
 
 def summary(records: Sequence[Record]) -> str:
     rows = [row for record in records for row in record.rows]
-    aimed = [row for row in rows if row.target is not None or math.isnan(row.theirs.cost)]
+    aimed = [row for row in rows if verdict(row)]
     estimates = [e for row in rows if (e := least_estimate(row)) is not None]
     failures = sum(bool(record.failure) for record in records)
     return (
