@@ -33,7 +33,7 @@ type cluster struct {
 const (
 	shardRows = 20_000
 	// fitShards has too little memory to fit the rows whole.
-	fitShards = "0.csv 1.csv 2.csv --memory 10MB -o model.pou"
+	fitShards = "0.csv 1.csv 2.csv --memory 10MB --tol 1e-4 -o model.pou"
 	// fitAndSave writes a checkpoint after each step.
 	fitAndSave     = fitShards + " --checkpoint-every 1ms"
 	modelFile      = "model.pou"
