@@ -42,8 +42,6 @@ type march struct {
 }
 
 const (
-	// easySteps is the most Gauss-Newton steps that a slab of the right length takes.
-	easySteps = 4
 	// mostRetries is how often a slab is shortened in case its length is what makes it seem ill posed.
 	mostRetries = 8
 	// Gauss-Newton has found a solution roughly, or closely, if no more than this is left to go.
@@ -57,6 +55,10 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 	clear(s.earlier)
 	if !s.linear { // a short slab that proves easy costs less than a long one that fails
 		m.span /= 8
+	}
+	easySteps := 4 // the most factorisations that a slab of the right length takes
+	if s.canCoast() {
+		easySteps--
 	}
 	book := s.run.Book.Section("march", goal)
 	for m.resume(s, book); m.last == nil || m.last.box.High[s.clock] < s.domain.High[s.clock]; m.keepSlab(book) {

@@ -171,7 +171,7 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 		d.left = length * min(1, max(10*length, 2*length/last))
 		if last, d.moved = length, length; damping < 1 {
 			d.left, last = length, length/2
-		} else if s.free == 0 && len(s.Data) == 0 && len(s.Coordinates) > 1 {
+		} else if s.canCoast() {
 			s.coast(&d, length, accuracy)
 		}
 		stalled := d.misfit.total > 0.98*before && (damping < 1 || d.left > length/2)
@@ -184,6 +184,11 @@ func (s *slab) descend(accuracy float64, steps int, linear bool) (descent, error
 // isWithin says whether Gauss-Newton has come near enough: to an accuracy, or beside what the elements cannot resolve.
 func (d *descent) isWithin(accuracy float64) bool {
 	return d.left <= max(accuracy, min(1e-3*math.Sqrt(d.misfit.equations), 1e-5))
+}
+
+// canCoast says whether chord steps apply, and pay. On a line a new factorisation costs little more.
+func (s *solver) canCoast() bool {
+	return len(s.Coordinates) > 1 && len(s.Parameters)+len(s.Totals)+len(s.Data) == 0 && !slices.ContainsFunc(s.Integrals, constrains)
 }
 
 // coast follows a step of the given length with chord steps, which need no new

@@ -42,8 +42,8 @@ func (s *slab) usualTerms(e *element) float64 {
 	switch steady := s.clock < 0; {
 	case dim == 3 && e.cut && len(s.elements) <= 8:
 		return terms / 2 // it may hold a whole hole, which no degree resolves
-	case dim == 2 && (steady && len(s.elements) > 1 && !e.cut || !steady && !s.linear):
-		return 0.65 * terms // it will be factored many more times
+	case dim == 2 && (steady && len(s.elements) > 1 && !e.cut || !steady && !s.linear && slices.Max(slices.Concat(s.orders...)) < 4):
+		return 0.65 * terms // it will be factored many more times; but in a march, joints of the fourth order cost more still
 	}
 	return terms
 }

@@ -35,10 +35,12 @@ type Settings struct {
 }
 
 // Limits on one solve: its floating-point operations, and the numbers that one
-// factorisation holds. With the best one so far, memory peaks at a few times that.
+// factorisation holds. With the coarse one and the rows, memory peaks at about twice that.
 const (
 	mostWork   = 6e12
-	mostStored = 5e8
+	mostStored = 7e8
+	// leastWords is about what an element's points and rows take, whatever its degree.
+	leastWords = 2000
 )
 
 // A solver is what all slabs of one solve share.
@@ -67,7 +69,7 @@ type solver struct {
 
 	// Only the latest system is of use, as each takes over the storage of the one before.
 	latest      *system
-	storage     linalg.Storage
+	storage     *linalg.Storage
 	bases       basisCache
 	derivatives sync.Map
 }
@@ -90,10 +92,15 @@ type findings struct {
 	work     float64
 }
 
+// storages hand the memory of one solve to the next, as in a sweep.
+var storages = sync.Pool{New: func() any { return new(linalg.Storage) }}
+
 // Solve returns the best solution that it finds: one within the tolerance, unless
 // its error says otherwise. Its errors are faults of the problem.
 func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error) {
 	s := newSolver(run, p, settings)
+	s.storage = storages.Get().(*linalg.Storage)
+	defer storages.Put(s.storage)
 	whole, err := s.firstSlab()
 	if err != nil {
 		return Result{}, explain(err)
@@ -110,7 +117,7 @@ func Solve(run train.Run, p *problem.Problem, settings Settings) (Result, error)
 
 func explain(err error) error {
 	if errors.Is(err, errTooLarge) {
-		return errors.New("the problem has too many coordinates and unknowns to fit in memory")
+		return errors.New("the problem has too many coordinates, unknowns or parts to fit in memory")
 	}
 	return err
 }

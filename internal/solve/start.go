@@ -15,6 +15,9 @@ const smoothingWeight = 0.01
 // firstSlab returns a slab of the whole domain, with a first solution and first scales.
 func (s *solver) firstSlab() (*slab, error) {
 	first := &slab{solver: s, box: s.domain.Clone()}
+	if unknowns := countTerms(s.firstDegrees) * float64(len(s.Fields)); float64(s.Parts)*(unknowns*unknowns+leastWords) > mostStored {
+		return nil, errTooLarge
+	}
 	first.fill()
 	for k, p := range s.Parameters {
 		s.scalars[k] = p.Start

@@ -55,7 +55,7 @@ func (s *slab) newSystem(rows *linearisation) *system {
 	if s.free > 0 {
 		strips, sizes = append(strips, sys.totalStrip(len(sizes), parts)), append(sizes, 0)
 	}
-	sys.SparseQR, s.latest = linalg.NewSparseQR(sizes, strips, &s.storage), sys
+	sys.SparseQR, s.latest = linalg.NewSparseQR(sizes, strips, s.storage), sys
 	return sys
 }
 
