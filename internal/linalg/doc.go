@@ -1,4 +1,4 @@
-// Package linalg is dense linear algebra on column-major matrices.
+// Package linalg is dense and block-sparse linear algebra on column-major matrices.
 //
 // In comments a' is the transpose of a, L is lower and R upper triangular, and
 // Q is orthogonal. Nearly all arithmetic goes through [Gemm] or its panels.

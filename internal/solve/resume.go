@@ -119,6 +119,7 @@ func (t *tape) number(x float64) float64 {
 
 func (t *tape) value(v reflect.Value) {
 	switch v.Kind() {
+	case reflect.Pointer:
 	case reflect.Float64:
 		v.SetFloat(t.number(v.Float()))
 	case reflect.Int:
@@ -144,5 +145,7 @@ func (t *tape) value(v reflect.Value) {
 		for i := range v.Len() {
 			t.value(v.Index(i))
 		}
+	default:
+		panic("solve: a checkpoint cannot hold a " + v.Type().String())
 	}
 }

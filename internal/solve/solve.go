@@ -1,14 +1,16 @@
 // Package solve finds the functions that make a problem's residuals small.
 //
-// The solution is a partition of unity over boxes that overlap in thin ramps,
-// with a polynomial in each. The equations and conditions at points in each box
-// are weighted rows (sites.go, weights.go), as are the jumps between neighbours
-// (joints.go). Gauss-Newton makes them small (newton.go), by sparse least squares
-// (system.go). A second solve at lower degrees estimates the error (estimate.go),
-// and the boxes are split or their degrees raised until that meets the tolerance
-// (refine.go, slab.go). Parameters and integrals are further unknowns (scalars.go,
-// integral.go), and observations further rows (noise.go, roughness.go). An
-// initial-value problem does all this for one slab of time after another (march.go).
+// The solution is a partition of unity over boxes that overlap in thin ramps, with a
+// polynomial in each. The equations and conditions at points in each box are weighted
+// rows (sites.go, weights.go), as are the jumps between neighbours (joints.go).
+// Gauss-Newton makes them small (newton.go), by sparse least squares on a digest of
+// them (digest.go, strip.go, system.go). A second solve at lower degrees estimates
+// the error (estimate.go), and the boxes are split or their degrees raised until that
+// meets the tolerance (need.go, plan.go, refine.go, slab.go). Parameters and
+// integrals are further unknowns (scalars.go, integral.go), and observations further
+// rows (noise.go, roughness.go). An initial-value problem does all this for one slab
+// of time after another (march.go). Finished rounds and slabs are kept for a later
+// run to go on from (resume.go).
 package solve
 
 import (
