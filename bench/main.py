@@ -68,7 +68,7 @@ def run_cases(bench: Bench, benchmark: str, names: list[str], run: str | None) -
             rows.extend(cases[record.case](bench))
         except Exception as error:  # One case's failure does not cost the others their turn.
             traceback.print_exc()
-            failed, failure = True, (str(error) or type(error).__name__).splitlines()[-1]
+            failed, failure = True, (str(error) or type(error).__name__).splitlines()[0]
         done = replace(record, rows=rows, failure=failure.replace(f"{ROOT}/", ""))
         for cells in table.lines(done):
             print(table.line(*cells), flush=True)
