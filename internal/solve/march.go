@@ -32,8 +32,8 @@ type march struct {
 	elements []*element
 	// errors holds the moments of each output's error, with what earlier slabs hand on.
 	errors []moments
-	// worst is the largest relative error that a slab made by itself.
-	worst float64
+	// largest is the most relative error that a slab made by itself, and worst the most of one that fell short.
+	largest, worst float64
 	// slabs counts them, and span is the length to try for the next.
 	slabs int
 	span  float64
@@ -170,6 +170,7 @@ func (m *march) accept(s *slab) error {
 	}
 	addMoments(s.earlier, v.values)
 	m.elements, m.last, m.slabs = append(m.elements, s.elements...), s, m.slabs+1
+	m.largest = max(m.largest, m.error)
 	if m.last.before = nil; m.verdict == exhausted {
 		m.worst = max(m.worst, m.error)
 	}

@@ -177,7 +177,7 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.interrupted() || s.work > mostWork/3 {
 			return best, nil
 		}
-		goal = max(leastGoal, goal*max(1e-5, s.Tolerance/result.Error)/4)
+		goal = max(leastGoal, min(goal, 2*m.largest)*max(1e-5, s.Tolerance/result.Error)/4)
 	}
 }
 
