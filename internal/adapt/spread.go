@@ -15,7 +15,7 @@ const (
 	// fewestInRegion is the least that a region's spread is measured on.
 	fewestInRegion = 40
 	// regionCost is the gain in log-likelihood that a further region must bring.
-	regionCost = 8
+	regionCost = 10
 
 	mostBoxes = 64
 )
@@ -50,33 +50,35 @@ func (j *job) spread(k int, found finding) model.Spread {
 // regions halves the points for as long as the halves' mean sizes clearly differ.
 // It takes the misses for Laplace's, whose likelihood a few large ones do not sway.
 func regions(x linalg.Matrix, sizes []float64) model.Node {
-	mean := func(sizes []float64) float64 { return kernel.Sum(sizes) / float64(len(sizes)) }
-	var (
-		best  cloud.Cut
-		sides [2][]float64
-		most  = float64(regionCost)
-	)
-	for _, direction := range poly.Identity(x.Cols).Axes {
-		if x.Rows < 2*fewestInRegion {
-			break
-		}
-		cut, ok := cloud.CutAlong(x, direction, 0.5, 0.1)
-		if !ok {
-			continue
-		}
-		var split [2][]float64
-		for s, side := range cut.Sides {
-			split[s] = cloud.Choose(sizes, side.Points)
-		}
-		a, b := mean(split[0]), mean(split[1])
-		if gain := float64(x.Rows) * math.Log((a+b)/(2*math.Sqrt(a*b))); gain > most {
-			best, sides, most = cut, split, gain
+	mean, directions := kernel.Sum(sizes)/float64(len(sizes)), poly.Identity(x.Cols).Axes
+	gains := make([]float64, x.Cols)
+	for j := 0; j < x.Cols && x.Rows >= 2*fewestInRegion; j++ {
+		gains[j] = gainOfHalving(x.Col(j), sizes, mean) - regionCost
+	}
+	cut, ok := cloud.CutBest(x, directions, gains, 0.5, 0.1)
+	if !ok {
+		return model.Node{Polynomial: poly.Constant(x.Cols, mean)}
+	}
+	side := func(s cloud.Side) model.Node {
+		return regions(linalg.PickRows(x, s.Points), cloud.Choose(sizes, s.Points))
+	}
+	return cut.Join(side(cut.Sides[0]), side(cut.Sides[1]))
+}
+
+// gainOfHalving returns that in log-likelihood, from a mean size on each side of the median place.
+func gainOfHalving(places, sizes []float64, mean float64) (gain float64) {
+	var counts, sums [2]float64
+	median := cloud.Quantile(places, 0.5)
+	for i, place := range places {
+		side := math.Float64bits(place-median) >> 63
+		counts[side], sums[side] = counts[side]+1, sums[side]+sizes[i]
+	}
+	for side, count := range counts {
+		if count > 0 {
+			gain += count * math.Log(mean*count/sums[side])
 		}
 	}
-	if best.Ramp == nil {
-		return model.Node{Polynomial: poly.Constant(x.Cols, mean(sizes))}
-	}
-	return best.Join(regions(linalg.PickRows(x, best.Sides[0].Points), sides[0]), regions(linalg.PickRows(x, best.Sides[1].Points), sides[1]))
+	return gain
 }
 
 // cover returns boxes that hold the points.

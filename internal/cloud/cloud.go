@@ -164,14 +164,20 @@ func selectSmallest(points []keyed, k int) {
 }
 
 // Quantile returns the value that the given share of the values lie below.
-func Quantile(values []float64, share float64) float64 {
-	points := make([]keyed, len(values))
+func Quantile(values []float64, share float64) float64 { return quantiles(values, share)[0] }
+
+// quantiles is Quantile for several shares, which ascend.
+func quantiles(values []float64, shares ...float64) (found []float64) {
+	points, passed := make([]keyed, len(values)), 0
 	for i, v := range values {
 		points[i].key = v
 	}
-	k := min(len(values)-1, int(share*float64(len(values))))
-	selectSmallest(points, k)
-	return points[k].key
+	for _, share := range shares {
+		k := min(len(values)-1, int(share*float64(len(values))))
+		selectSmallest(points[passed:], k-passed)
+		found, passed = append(found, points[k].key), k
+	}
+	return found
 }
 
 // Typical returns the size that four in five of the values stay under.

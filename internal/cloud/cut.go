@@ -29,8 +29,8 @@ type Side struct {
 func CutAlong(x linalg.Matrix, direction []float64, first, overlap float64) (Cut, bool) {
 	t := Along(x, direction)
 	least, greatest := Range(t)
-	tie := 2 * jitter * (Quantile(t, 0.9) - Quantile(t, 0.1))
-	low, high := Quantile(t, first-overlap/2), Quantile(t, first+overlap/2)
+	q := quantiles(t, min(0.1, first-overlap/2), first-overlap/2, first+overlap/2, max(0.9, first+overlap/2))
+	low, high, tie := q[1], q[2], 2*jitter*(q[3]-q[0])
 	if high-low <= tie { // one level of a grid: the ramp runs to its neighbours
 		below, above := least, greatest
 		for _, v := range t {
@@ -49,6 +49,10 @@ func CutAlong(x linalg.Matrix, direction []float64, first, overlap float64) (Cut
 	kernel.Affine(cut.Ramp.Normal, direction, 1/(high-low), 0)
 	phi := linalg.New(x.Rows, 2)
 	cut.Ramp.Eval(jet.Batch{Space: jet.Values, Arena: new(jet.Arena), N: x.Rows}, phi, x)
+	for s, share := range [2]float64{first, 1 - first} {
+		room := int((share+overlap/2)*float64(x.Rows)) + 2
+		cut.Sides[s] = Side{make([]int, 0, room), make([]float64, 0, room)}
+	}
 	for i, v := range t {
 		for s, belongs := range [2]bool{v <= high+tie, v >= low-tie} {
 			if side := &cut.Sides[s]; belongs {

@@ -20,9 +20,10 @@ type Basis struct {
 	Slack float64
 
 	loose bool // some slack has been taken
-	rows int
-	q    []float64
-	r    [][]float64 // the columns of R, down to the diagonal
+	rows  int
+	q     []float64
+	l     Matrix // has Rᵀ in the lower triangle of its first count rows
+	count int
 }
 
 // dependent is the share of a column's norm below which what is new in it is
@@ -36,7 +37,7 @@ const safeShare = 0.2
 const leastSlack = 1e-14
 
 // Reset empties the basis, for columns of the given length.
-func (b *Basis) Reset(rows int) { *b = Basis{rows: rows, q: b.q[:0], r: b.r[:0]} }
+func (b *Basis) Reset(rows int) { *b = Basis{rows: rows, q: b.q[:0], l: b.l} }
 
 // Reserve makes room for so many more columns, so that adding them copies none.
 func (b *Basis) Reserve(columns int) {
@@ -46,12 +47,12 @@ func (b *Basis) Reserve(columns int) {
 }
 
 // Q returns a view of the orthonormal columns.
-func (b *Basis) Q() Matrix { return View(b.rows, len(b.r), b.q) }
+func (b *Basis) Q() Matrix { return View(b.rows, b.count, b.q) }
 
 // Project removes from the columns of m their parts in the span of Q, and
 // returns the coordinates of those parts.
 func (b *Basis) Project(pool *parallel.Pool, m Matrix) Matrix {
-	s := sumOverRows(pool, m.Rows, len(b.r), m.Cols, func(lo, hi int, part Matrix) {
+	s := sumOverRows(pool, m.Rows, b.count, m.Cols, func(lo, hi int, part Matrix) {
 		Gemm(pool, Transposed, Plain, 1, b.Q().rows(lo, hi), m.rows(lo, hi), 0, part)
 	})
 	Gemm(pool, Plain, Plain, -1, b.Q(), s, 1, m)
@@ -82,7 +83,7 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 	s := b.Project(pool, block)
 	kept, t, leastLeft := b.orthonormalise(pool, block, norms)
 	block = block.Columns(0, len(kept))
-	if len(b.r) > 0 && (leastLeft < safeShare || b.loose) && !b.allows(block) {
+	if b.count > 0 && (leastLeft < safeShare || b.loose) && !b.allows(block) {
 		Gemm(pool, Plain, Plain, 1, b.Project(pool, block), t, 1, s)
 		for j := range norms {
 			norms[j] = 0.5 / dependent // a unit column that shrinks again was round-off
@@ -95,14 +96,33 @@ func (b *Basis) Append(pool *parallel.Pool, block Matrix) []int {
 		Gemm(nil, Plain, Plain, 1, t2, t, 0, product)
 		kept, t = again, product
 	}
-	if len(b.q)+len(kept)*b.rows > cap(b.q) {
-		b.Reserve(len(kept) + len(b.r))
+	b.store(block, s, t, kept)
+	return kept
+}
+
+// store takes in the first columns of q, whose coordinates in the old and the
+// new columns of Q are the kept columns of s and of t.
+func (b *Basis) store(q, s, t Matrix, kept []int) {
+	old, count := b.count, b.count+len(kept)
+	if count*b.rows > cap(b.q) {
+		b.Reserve(count)
+	}
+	if count > b.l.Cols {
+		larger := New(roundUp(count+count/2, lineWords)|lineWords, count+count/2)
+		larger.Slice(0, old, 0, old).CopyFrom(b.l.Slice(0, old, 0, old))
+		b.l = larger
 	}
 	for i, j := range kept {
-		b.q = append(b.q, block.Col(i)...)
-		b.r = append(b.r, append(append(make([]float64, 0, s.Rows+i+1), s.Col(j)...), t.Col(j)[:i+1]...))
+		b.q = append(b.q, q.Col(i)...)
+		copy(s.Col(i), s.Col(j))
+		copy(t.Col(i), t.Col(j))
 	}
-	return kept
+	if b.count = count; count > old {
+		b.l.Slice(old, count, old, count).transposeFrom(t.Columns(0, len(kept)))
+	}
+	if count > old && old > 0 {
+		b.l.Slice(old, count, 0, old).transposeFrom(s.Columns(0, len(kept)))
+	}
 }
 
 // allows says whether some unit columns are orthogonal to Q within the slack. It
@@ -111,7 +131,7 @@ func (b *Basis) allows(block Matrix) bool {
 	if b.Slack < leastSlack {
 		return false
 	}
-	weights, mix, overlaps := make([]float64, block.Cols), make([]float64, b.rows), make([]float64, len(b.r))
+	weights, mix, overlaps := make([]float64, block.Cols), make([]float64, b.rows), make([]float64, b.count)
 	for j := range weights {
 		weights[j] = math.Copysign(1, math.Sin(float64(j*j)))
 	}
@@ -196,13 +216,22 @@ func byColumns(block Matrix, norms []float64) (kept []int, t Matrix, leastLeft f
 	return kept, t.Slice(0, len(kept), 0, t.Cols), leastLeft
 }
 
-// Solve overwrites c, the coordinates of a vector in the leading columns of Q,
-// with its coordinates in the same columns of A.
-func (b *Basis) Solve(c []float64) {
-	for j := len(c) - 1; j >= 0; j-- {
-		c[j] /= b.r[j][j]
-		kernel.Axpy(c[:j], -c[j], b.r[j])
+// Solve overwrites each column of c, the coordinates of a vector in the leading
+// columns of Q, with its coordinates in the same columns of A.
+func (b *Basis) Solve(c Matrix) {
+	l := b.l.Slice(0, c.Rows, 0, c.Rows)
+	if c.Cols < fewSides {
+		for j := range c.Cols {
+			solveLower(Transposed, l, c.Col(j))
+		}
+		return
 	}
+	store := borrow()
+	defer store.release()
+	x := store.matrix(c.Cols, c.Rows)
+	x.transposeFrom(c)
+	divide(x, Plain, l)
+	c.transposeFrom(x)
 }
 
 func norm(x []float64) float64 { return math.Sqrt(kernel.Dot(x, x)) }

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/pounet/pounet/internal/kernel"
 )
 
 func TestBasisStaysOrthonormalOnPowers(t *testing.T) {
@@ -41,8 +43,32 @@ func TestBasisSkipsDependentColumnsAndSolves(t *testing.T) {
 	if first, second := basis.Append(nil, a.Columns(0, 3)), basis.Append(nil, a.Columns(3, 6)); !slices.Equal(first, []int{0, 2}) || !slices.Equal(second, []int{1}) {
 		t.Fatalf("it kept the columns %v and %v", first, second)
 	}
-	want := View(3, 1, []float64{3, -1, 2})
-	got := basis.Project(nil, gonumProduct(Plain, Plain, free, want))
-	basis.Solve(got.Data)
-	requireWithin(t, 1e-13, "the coefficients", got, want)
+	for _, sides := range []int{1, 9} {
+		want := paddedNormal(rand.New(rand.NewPCG(2, 2)), 3, sides)
+		got := basis.Project(nil, gonumProduct(Plain, Plain, free, want))
+		basis.Solve(got)
+		requireWithin(t, 1e-13, "the coefficients", got, want)
+	}
+}
+
+func TestBasisKeepsWithinItsSlack(t *testing.T) {
+	const rows, cols, size, slack = 3000, 120, 24, 1e-10
+	// Each column is mostly the one before, so one round of Gram-Schmidt loses digits.
+	a := paddedNormal(rand.New(rand.NewPCG(3, 3)), rows, cols)
+	for j := 1; j < cols; j++ {
+		kernel.Affine(a.Col(j), a.Col(j), math.Pow(0.9, float64(j)), 0)
+		kernel.Add(a.Col(j), a.Col(j), a.Col(j-1))
+	}
+	var basis Basis
+	basis.Reset(rows)
+	basis.Slack = slack
+	for j := 0; j < cols; j += size {
+		basis.Append(nil, a.Columns(j, j+size).Clone())
+	}
+	identity := New(cols, cols)
+	identity.setDiagonal(1)
+	requireWithin(t, 10*slack, "Q'Q", gonumProduct(Transposed, Plain, basis.Q(), basis.Q()), identity)
+	if !basis.loose {
+		t.Error("no slack was taken")
+	}
 }

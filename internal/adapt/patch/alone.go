@@ -14,7 +14,8 @@ import (
 func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
 	const outstanding, errorGain, sizeGain = 1e3, 10, 4
 	suspicions := cloud.Map(fits, func(shared fit) float64 { return shared.error * shared.error / cloud.SizeOfMost(shared.misses, 0.5) })
-	suspects, usual := cloud.Where(fits, func(shared fit) bool { return !shared.plain }), cloud.Quantile(suspicions, 0.25)
+	usual := cloud.Quantile(suspicions, 0.25)
+	suspects := cloud.Filter(cloud.Count(len(fits)), func(k int) bool { return !fits[k].plain && fits[k].error > 2*errorGain*aims[k].Floor })
 	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(suspicions[b], suspicions[a]) })
 	staying, credit := cloud.Count(len(fits)), 0
 	for _, k := range suspects {

@@ -92,7 +92,7 @@ func (f *fitter) expand(s *series, z linalg.Matrix, p plan) []leaf {
 		}
 		s.addTerms(z, terms)
 		mark := s.Mark()
-		leaveOut, effects := s.leaveOut(), make([]float64, s.offered)
+		leaveOut := s.leaveOut()
 		s.basis.Slack = mostSlack
 		open = slices.DeleteFunc(open, func(k int) bool {
 			c := &courses[k]
@@ -107,8 +107,6 @@ func (f *fitter) expand(s *series, z linalg.Matrix, p plan) []leaf {
 			}
 			// Of what new terms explain, a share as large as the slack stays in the residual.
 			s.basis.Slack = min(s.basis.Slack, goals[k]/c.best.error/4)
-			// A term counts by the most that it does for any output, beside what that still lacks.
-			s.raiseEffects(effects, k, 1/min(c.best.error, unknowable))
 			return false
 		})
 		if s.Release(mark); p.hasty && p.outOfReach(courses, open, len(s.terms)) {
@@ -117,10 +115,12 @@ func (f *fitter) expand(s *series, z linalg.Matrix, p plan) []leaf {
 			}
 			break
 		}
-		frontier.measure(effects)
+		// A term counts by the most that it does for any output, beside what that still lacks.
+		frontier.measure(s.effects(open, func(k int) float64 { return min(courses[k].best.error, unknowable) }))
 	}
+	coefficients := s.coefficients(cloud.Count(len(goals)), func(k int) int { return courses[k].best.terms })
 	for k, c := range courses {
-		node := model.Node{Polynomial: s.polynomial(k, c.best.terms, goals[k])}
+		node := model.Node{Polynomial: s.polynomial(coefficients.Col(k)[:c.best.terms], goals[k])}
 		leaves[k].fit, leaves[k].stalled = fit{node: node, misses: c.misses, error: c.best.error}, c.stalled()
 		leaves[k].capped = slices.ContainsFunc(node.Polynomial.Terms, p.isAtCap)
 	}
@@ -140,15 +140,16 @@ func expandToDegree(s *series, z linalg.Matrix, degree, budget int) []leaf {
 	return cloud.Map(cloud.Count(s.y.Cols), func(k int) leaf {
 		misses := make([]float64, s.N)
 		leaveOut(misses, k)
-		return leaf{fit: s.judge(model.Node{Polynomial: s.polynomial(k, len(s.terms), 0)}, misses), stalled: true}
+		return leaf{fit: s.judge(model.Node{Polynomial: s.polynomial(s.latest(k).Data, 0)}, misses), stalled: true}
 	})
 }
 
-// polynomial returns an output's fit with the first count terms, less any too
-// small to matter beside the goal.
-func (s *series) polynomial(output, count int, goal float64) *poly.Polynomial {
+// polynomial returns the one with these coefficients of the first terms, less
+// any too small to matter beside the goal.
+func (s *series) polynomial(coefficients []float64, goal float64) *poly.Polynomial {
+	count := len(coefficients)
 	terms, kept := make([]poly.Term, 0, count), make([]float64, 0, count)
-	for j, c := range s.coefficients(output, count) {
+	for j, c := range coefficients {
 		if j == 0 || math.Abs(c) >= goal/float64(10*count) {
 			terms, kept = append(terms, s.terms[j]), append(kept, c)
 		}

@@ -139,13 +139,11 @@ func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Fro
 			break
 		}
 		s.addTerms(z, proposed)
-		effects := make([]float64, s.offered)
-		s.raiseEffects(effects, 0, 1)
-		from.measure(effects)
+		from.measure(s.effects([]int{0}, func(int) float64 { return 1 }))
 		terms = append(terms, proposed...)
 	}
 	level = make([]float64, len(terms))
-	for j, c := range s.coefficients(0, len(s.terms)) {
+	for j, c := range s.latest(0).Data {
 		level[s.offers[j]] = c
 	}
 	if guide == nil {
@@ -174,7 +172,7 @@ func (r *frontRows) Residuals(level []float64) []float64 {
 func (r *frontRows) Jacobian() linalg.Matrix {
 	defer r.Release(r.Mark())
 	last := r.lifted.Cols - 1
-	profile := r.series.polynomial(0, len(r.series.terms), 0)
+	profile := r.series.polynomial(r.series.latest(0).Data, 0)
 	profile.Frame = poly.Identity(r.lifted.Cols)
 	slope, sech := evaluate(r.Batch, profile.Derivative(last), r.lifted).Data, r.New()
 	r.Polynomial(sech, r.lifted.Col(last), []float64{1, 0, -1})
@@ -193,7 +191,7 @@ func (r *frontRows) Jacobian() linalg.Matrix {
 func (r *frontRows) fit(frame poly.Frame, levelTerms []poly.Term, level []float64) fit {
 	front := &model.Front{
 		Level:   &poly.Polynomial{Frame: frame, Terms: slices.Clone(levelTerms), Coefficients: [][]float64{slices.Clone(level)}},
-		Profile: r.series.polynomial(0, len(r.series.terms), 0),
+		Profile: r.series.polynomial(r.series.latest(0).Data, 0),
 	}
 	dim := len(frame.Centre)
 	front.Profile.Centre = append(slices.Clone(frame.Centre), 0)

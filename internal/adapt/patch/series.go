@@ -95,25 +95,39 @@ func (s *series) addColumns(block linalg.Matrix) (kept []int, q linalg.Matrix) {
 	return kept, q
 }
 
-// coefficients returns those of an output's best fit with the first count columns.
-func (s *series) coefficients(output, count int) []float64 {
-	c := slices.Clone(s.projections[output][:count])
+// coefficients returns a column for each listed output: those of its best fit
+// with so many terms, and zeros for the rest.
+func (s *series) coefficients(outputs []int, terms func(output int) int) linalg.Matrix {
+	c := linalg.New(len(s.terms), len(outputs))
+	for k, output := range outputs {
+		copy(c.Col(k), s.projections[output][:terms(output)])
+	}
 	s.basis.Solve(c)
 	return c
 }
 
-// raiseEffects raises the entry of each term that was offered to how much of an
-// output it explains, times weight, or sets it to NaN if the term was left out. A
-// term's projection also holds chance likeness to what later terms explain, and
-// its coefficient is swollen where the terms are nearly dependent, so the smaller counts.
-func (s *series) raiseEffects(effects []float64, output int, weight float64) {
-	coefficients, j := s.coefficients(output, len(s.terms)), 0
-	for offer, effect := range effects {
-		if effects[offer] = math.NaN(); j < len(s.offers) && s.offers[j] == offer {
-			effects[offer] = max(effect, weight*min(math.Abs(s.projections[output][j]), math.Abs(coefficients[j])*s.norms[j]))
-			j++
+// latest is coefficients with all the terms.
+func (s *series) latest(outputs ...int) linalg.Matrix {
+	return s.coefficients(outputs, func(int) int { return len(s.terms) })
+}
+
+// effects returns, for each term that was offered, the most that it explains of
+// any listed output over that one's unit, or NaN if it was left out. A term's
+// projection also holds chance likeness to what later terms explain, and its
+// coefficient is swollen where the terms are nearly dependent, so the smaller counts.
+func (s *series) effects(outputs []int, unit func(output int) float64) []float64 {
+	most, coefficients := make([]float64, len(s.terms)), s.latest(outputs...)
+	for k, output := range outputs {
+		weight, projections := 1/unit(output), s.projections[output]
+		for j, c := range coefficients.Col(k) {
+			most[j] = max(most[j], weight*min(math.Abs(projections[j]), math.Abs(c)*s.norms[j]))
 		}
 	}
+	effects := slices.Repeat([]float64{math.NaN()}, s.offered)
+	for j, offer := range s.offers {
+		effects[offer] = most[j]
+	}
+	return effects
 }
 
 // unknowable is the miss at a point that the others say nothing about: the
