@@ -6,6 +6,8 @@ import (
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
+	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
 
@@ -48,8 +50,30 @@ func measured(misses []float64) []int {
 // isNoise says whether residuals are unlike their neighbours, and are more than
 // round-off at most points: a few beside a jump are not noise.
 func isNoise(residuals []float64, roundOff float64) bool {
+	if len(residuals) == 0 {
+		return false
+	}
 	meanSquare := kernel.Dot(residuals, residuals) / float64(len(residuals))
 	return cloud.Likeness(residuals) < 0.25 && cloud.SizeOfMost(residuals, 0.5) > max(100*roundOff, math.Sqrt(meanSquare)/100)
+}
+
+// valuesOf returns a field's values at the rows. Bumps cost as much to evaluate at
+// all of many rows as to fit, so they are taken at some runs of rows, and are NaN at the rest.
+func (j *job) valuesOf(field model.Field) linalg.Matrix {
+	const enough, run = 4096, 16
+	x, stride := j.rows.X, j.rows.X.Rows/enough
+	if stride < 2 || 2*field.Node.Parts() < x.Rows {
+		return field.Node.Values(j.run.Pool, x, field.Outputs)
+	}
+	rows := cloud.Filter(cloud.Count(x.Rows), func(i int) bool { return i/run%stride == 0 })
+	some := field.Node.Values(j.run.Pool, linalg.PickRows(x, rows), field.Outputs)
+	all := linalg.View(x.Rows, some.Cols, slices.Repeat([]float64{math.NaN()}, x.Rows*some.Cols))
+	for k := range all.Cols {
+		for i, row := range rows {
+			all.Set(row, k, some.At(i, k))
+		}
+	}
+	return all
 }
 
 // accuracy sums up output k, given the finished model's values at the rows.
@@ -76,7 +100,7 @@ func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 		a.RMSError = unit * max(rms(j.rows, misses), rms(j.rows, residuals)) * estimate / onLevels
 	}
 	// For a linear smoother, a residual times its miss has the noise's variance as its mean.
-	if isNoise(scaledResiduals, roundOff(scale)) {
+	if isNoise(cloud.Choose(scaledResiduals, measured(scaledResiduals)), roundOff(scale)) {
 		for i, miss := range misses {
 			misses[i] = math.Sqrt(math.Abs(miss * residuals[i]))
 		}

@@ -92,7 +92,7 @@ func (j *job) describe(fields []model.Field, findings []finding) Result {
 	accuracies, first := make([]Accuracy, len(findings)), 0
 	measure := func() {
 		for _, field := range fields {
-			fitted := field.Node.Values(j.run.Pool, j.rows.X, field.Outputs)
+			fitted := j.valuesOf(field)
 			j.run.InLanes(field.Outputs, func(k int) { accuracies[first+k] = j.accuracy(first+k, findings[first+k], fitted.Col(k)) })
 			first += field.Outputs
 		}
