@@ -31,7 +31,8 @@ func TestFitOfCleanFunctions(t *testing.T) {
 		"non-convex creases": {func(x []float64) float64 {
 			return math.Abs(x[0]-0.3) + math.Abs(x[1]-x[0]) - math.Abs(x[2]-0.6)
 		}, 5000, 3, 1e-13},
-		"front": {func(x []float64) float64 { return math.Tanh(40 * (x[1] - 0.3 - 0.4*x[0]*x[0])) }, 4000, 2, 1e-7},
+		"front":        {func(x []float64) float64 { return math.Tanh(40 * (x[1] - 0.3 - 0.4*x[0]*x[0])) }, 4000, 2, 1e-7},
+		"front of erf": {func(x []float64) float64 { return math.Erf(40 * (x[1] - 0.3 - 0.4*x[0]*x[0])) }, 4000, 2, 3e-6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			model := mustFit(t, scattered(1, c.rows, c.inputs, c.f).data(), pounet.Options{})
@@ -137,6 +138,11 @@ func TestGridsAreRightBetweenTheirLevels(t *testing.T) {
 }
 
 // With N parts of degree m in d dimensions, the error falls as N^(-(m+1)/d).
+// A bicubic spline through the same grid reaches 4.8e-6.
+func TestAFineGridBeatsACubicSpline(t *testing.T) {
+	scattered(2, 4000, 2, franke).requireAccuracy(t, mustFit(t, gridded(franke, 50, 50).data(), pounet.Options{}), 2.4e-6)
+}
+
 func TestErrorFallsAtThePapersRate(t *testing.T) {
 	for _, c := range []struct{ dim, inputs, degree, parts int }{{1, 1, 1, 8}, {1, 1, 3, 4}, {1, 5, 2, 8}, {2, 2, 1, 16}, {2, 2, 3, 16}} {
 		embed := func(u []float64) []float64 {
