@@ -25,7 +25,9 @@ type Model struct {
 	Domain *Domain `json:"domain,omitempty"`
 	Record *Record `json:"record,omitempty"`
 
-	orders [3]order
+	orders    [3]order
+	sieveOnce sync.Once
+	sieve     sieve
 }
 
 // A Field is a node that gives some of a model's outputs.

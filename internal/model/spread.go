@@ -7,7 +7,6 @@ import (
 
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/parallel"
-	"github.com/pounet/pounet/internal/poly"
 )
 
 // A Spread is the standard deviation of one output's errors. Its three sources add in squares.
@@ -46,52 +45,6 @@ func (g Gap) at(point []float64) float64 {
 	return g.Spread * 4 * t * (1 - t)
 }
 
-// A Cover is a few boxes that hold the data, so that it follows thin sets and
-// ragged envelopes too. Box k runs from Lows[k] to Highs[k].
-type Cover struct {
-	Scales []Scale     `json:"scales"`
-	Lows   [][]float64 `json:"lows"`
-	Highs  [][]float64 `json:"highs"`
-}
-
-func (c Cover) check(inputs int) error {
-	if len(c.Scales) != inputs || !poly.Rectangular(c.Lows, len(c.Lows), inputs) || !poly.Rectangular(c.Highs, len(c.Lows), inputs) {
-		return errors.New("the cover of the data does not suit the inputs")
-	}
-	return nil
-}
-
-// distance returns how far a point is from the nearest box, up to 1: half the
-// data's range. It overwrites scaled.
-func (c Cover) distance(point, scaled []float64) float64 {
-	for j, scale := range c.Scales {
-		scaled[j], _ = scale.Apply(point[j])
-	}
-	nearest := 1.0
-	for k := 0; k < len(c.Lows) && nearest > 0; k++ {
-		distance := 0.0
-		for j := 0; j < len(scaled) && distance < nearest; j++ {
-			distance = max(distance, c.Lows[k][j]-scaled[j], scaled[j]-c.Highs[k][j])
-		}
-		nearest = min(nearest, distance)
-	}
-	return nearest
-}
-
-// Outside returns how many of the points are finite and outside the data or the domain.
-func (m *Model) Outside(x []float64) (count int) {
-	if m.Domain != nil {
-		return m.outsideDomain(x)
-	}
-	scaled := make([]float64, m.Inputs)
-	for point := range slices.Chunk(x, m.Inputs) {
-		if finite(point) && m.Cover.distance(point, scaled) > 0 {
-			count++
-		}
-	}
-	return count
-}
-
 // Std gives each output's spread at each point.
 func (m *Model) Std(pool *parallel.Pool, dst, x []float64) {
 	if slices.ContainsFunc(m.Spreads, func(s Spread) bool { return s.Knee != 0 }) {
@@ -105,7 +58,7 @@ func (m *Model) Std(pool *parallel.Pool, dst, x []float64) {
 			for i, std := range local.Col(0) {
 				point, result := x[(lo+i)*m.Inputs:][:m.Inputs], &dst[(lo+i)*len(m.Spreads)+j]
 				if m.Domain == nil {
-					std = math.Hypot(std, spread.Far*m.Cover.distance(point, scaled))
+					std = math.Hypot(std, spread.Far*m.distance(point, scaled))
 				}
 				for _, gap := range spread.Gaps {
 					std = math.Hypot(std, gap.at(point))

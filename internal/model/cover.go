@@ -1,0 +1,84 @@
+package model
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/pounet/pounet/internal/poly"
+)
+
+// A Cover is a few boxes that hold the data, so that it follows thin sets and
+// ragged envelopes too. Box k runs from Lows[k] to Highs[k].
+type Cover struct {
+	Scales []Scale     `json:"scales"`
+	Lows   [][]float64 `json:"lows"`
+	Highs  [][]float64 `json:"highs"`
+}
+
+func (c Cover) check(inputs int) error {
+	if len(c.Scales) != inputs || !poly.Rectangular(c.Lows, len(c.Lows), inputs) || !poly.Rectangular(c.Highs, len(c.Lows), inputs) {
+		return errors.New("the cover of the data does not suit the inputs")
+	}
+	return nil
+}
+
+// A sieve cuts each scaled input's [-1, 1] into bins, and has for each bin a bit
+// for every box that spans it. So most points are found inside with no search.
+type sieve [][sieveBins]uint64
+
+const sieveBins = 128
+
+func (c Cover) sieve() sieve {
+	s := make(sieve, len(c.Scales))
+	for j := range s {
+		for bin := range s[j] {
+			low, high := 2*float64(bin)/sieveBins-1, 2*float64(bin+1)/sieveBins-1
+			for k := range min(len(c.Lows), 64) {
+				if c.Lows[k][j] <= low && high <= c.Highs[k][j] {
+					s[j][bin] |= 1 << k
+				}
+			}
+		}
+	}
+	return s
+}
+
+// distance returns how far a point is from the cover's nearest box, up to 1: half
+// the data's range. It overwrites scaled.
+func (m *Model) distance(point, scaled []float64) float64 {
+	m.sieveOnce.Do(func() { m.sieve = m.Cover.sieve() })
+	c, boxes := &m.Cover, ^uint64(0)
+	for j, scale := range c.Scales {
+		if scaled[j], _ = scale.Apply(point[j]); scaled[j] >= -1 && scaled[j] < 1-1e-15 {
+			boxes &= m.sieve[j][int((scaled[j]+1)*(sieveBins/2))]
+		} else {
+			boxes = 0
+		}
+	}
+	if boxes != 0 {
+		return 0
+	}
+	nearest := 1.0
+	for k := 0; k < len(c.Lows) && nearest > 0; k++ {
+		distance := 0.0
+		for j := 0; j < len(scaled) && distance < nearest; j++ {
+			distance = max(distance, c.Lows[k][j]-scaled[j], scaled[j]-c.Highs[k][j])
+		}
+		nearest = min(nearest, distance)
+	}
+	return nearest
+}
+
+// Outside returns how many of the points are finite and outside the data or the domain.
+func (m *Model) Outside(x []float64) (count int) {
+	if m.Domain != nil {
+		return m.outsideDomain(x)
+	}
+	scaled := make([]float64, m.Inputs)
+	for point := range slices.Chunk(x, m.Inputs) {
+		if finite(point) && m.distance(point, scaled) > 0 {
+			count++
+		}
+	}
+	return count
+}
