@@ -1,5 +1,6 @@
 """The shapes of what crosses to and from Go as JSON."""
 
+from os import PathLike
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 
@@ -11,6 +12,10 @@ class Options(TypedDict, total=False):
     time_limit: float | None
     seed: int | None
     threads: int | None
+    memory: int | None
+    checkpoint: str | PathLike[str] | None
+    checkpoint_every: float | None
+    resume: bool
     parts: int | None
     degree: int | None
     model: Literal["pounet", "mlp", "resnet"] | None

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -79,3 +80,14 @@ def test_wrong_arguments(x: Floats, change: dict[str, Any], error: type[Exceptio
     arguments: dict[str, Any] = {"x": x, "y": truth(x), **change}
     with pytest.raises(error, match=message):
         pounet.fit(**arguments)
+
+
+def test_a_fit_in_passes_resumes_from_its_own_checkpoint_alone(tmp_path: Path) -> None:
+    x = np.random.default_rng(0).random((9000, 2))
+    options: pounet.Options = {"tol": 1e-6, "memory": 10**6, "checkpoint": tmp_path / "c", "resume": True}
+    options["checkpoint_every"] = 1e-6
+    first = pounet.fit(x, truth(x), **options)
+    assert first.info["rows"] == len(x)
+    assert np.array_equal(pounet.fit(x, truth(x), **options)(x), first(x))
+    with pytest.raises(ValueError, match="other data"):
+        pounet.fit(x, -truth(x), **options)
