@@ -177,7 +177,11 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.interrupted() || s.work > mostWork/3 {
 			return best, nil
 		}
-		goal = max(leastGoal, min(goal, 2*m.largest)*max(1e-5, s.Tolerance/result.Error)/4)
+		spare := 4.0
+		if result.Error > 0.1 { // the next march takes another path, on which errors may grow far more
+			spare = 20
+		}
+		goal = max(leastGoal, min(goal, 2*m.largest)*max(1e-5, s.Tolerance/result.Error)/spare)
 	}
 }
 
