@@ -10,8 +10,8 @@ import (
 
 const (
 	highestDegree = 60
-	// Terms that fall by no more than slowRate a shell hint at a singularity, and by doubtfulRate may hide one.
-	slowRate, doubtfulRate = 0.3, 0.15
+	// Rates by which terms fall in a shell. A slow one hints at a singularity, a doubtful one may hide one, and a fast one rules it out.
+	slowRate, doubtfulRate, fastRate = 0.3, 0.15, 0.1
 	// An axis with less than minorPart of the last shell needs no more degrees.
 	minorPart = 0.3
 	// An element may pass its usual size by up to nearlyDone, as splitting would
@@ -39,13 +39,21 @@ func (s *slab) usualTerms(e *element) float64 {
 	if dim > 1 {
 		terms /= math.Pow(float64(len(s.Fields)), 0.4)
 	}
-	switch steady := s.clock < 0; {
+	switch {
 	case dim == 3 && e.cut && len(s.elements) <= 8:
 		return terms / 2 // it may hold a whole hole, which no degree resolves
-	case dim == 2 && (steady && len(s.elements) > 1 && !e.cut || !steady && !s.linear && slices.Max(slices.Concat(s.orders...)) < 4):
-		return 0.65 * terms // it will be factored many more times; but in a march, joints of the fourth order cost more still
+	case dim == 2 && s.splitsPay(e):
+		return 0.65 * terms
 	}
 	return terms
+}
+
+// splitsPay says whether a plane element will be factored often enough, for its joints' cost, to keep it small.
+func (s *slab) splitsPay(e *element) bool {
+	if s.clock >= 0 {
+		return !s.linear && slices.Max(slices.Concat(s.orders...)) < 4
+	}
+	return len(s.elements) > 1 && !e.cut && e.need.rate > fastRate
 }
 
 // mostTerms returns the size that an element may be raised to.
@@ -143,7 +151,7 @@ func (s *slab) isHopeless(e *element, wanted, axes []int) bool {
 	if s.clock < 0 && len(e.degrees) > 1 && e.leaning(axes) > 2 && s.isSingular(e, axes) {
 		return true
 	}
-	nearSurface := e.cut && !n.unresolved && n.rate > 0.1 && (s.isSolid() || len(e.degrees) == 2 && countTerms(e.degrees) > s.usualTerms(e)/3)
+	nearSurface := e.cut && !n.unresolved && n.rate > fastRate && (s.isSolid() || len(e.degrees) == 2 && countTerms(e.degrees) > s.usualTerms(e)/3)
 	return (n.algebraic || n.rate > slowRate && e.leaning(axes) > 0 || nearSurface) && countTerms(wanted) > farFromDone*s.usualTerms(e)
 }
 
@@ -178,7 +186,7 @@ func (s *slab) trimmed(e *element) []int {
 	degrees := slices.Clone(e.degrees)
 	for j, part := range e.need.axes {
 		if spare := 0.3 / (e.need.excess * max(part, 0.1)); spare > 1 && s.canDropTerms(e) && s.Degree == nil {
-			fewer := int(math.Log(spare) / -math.Log(min(e.need.rate, 0.1)) * 1.5)
+			fewer := int(math.Log(spare) / -math.Log(min(e.need.rate, fastRate)) * 1.5)
 			degrees[j] = max(min(s.firstDegrees[j], degrees[j]), degrees[j]-min(fewer, degrees[j]/3))
 		}
 	}

@@ -5,22 +5,12 @@ import (
 	"slices"
 )
 
-// expectWaves splits a line's elements until each can hold the waves that the
-// equations themselves make. Until then least squares prefers a solution that
-// dies away, and refinement would creep along behind it, an element a round.
+// expectWaves makes a line's elements hold the equations' own waves from the start,
+// with digits to spare. Until then least squares prefers a solution that dies
+// away, and refinement would creep along behind it, an element a round.
 func (s *slab) expectWaves() {
-	const phasePerElement, degree, mostElements = 22, 32, 4096
-	for len(s.Coordinates) == 1 && s.clock < 0 && s.Parts == 0 && s.Degree == nil && len(s.elements) <= mostElements/2 {
-		changes := map[*element]change{}
-		for _, e := range s.elements {
-			if s.wavenumber(e, 0)*e.box.Width(0) > phasePerElement && !s.isSmallest(e, 0) {
-				changes[e] = change{[]int{degree}, []int{0}}
-			}
-		}
-		if len(changes) == 0 {
-			return
-		}
-		s.apply(changes, false)
+	const spare, mostElements = 2, 4096
+	for len(s.Coordinates) == 1 && len(s.elements) <= mostElements/2 && s.fitWaves(spare) {
 		s.layOut()
 	}
 }
@@ -64,15 +54,18 @@ func (s *slab) wavenumber(e *element, axis int) (highest float64) {
 // holdWaves refines the elements that could not hold the equations' own waves, and
 // says whether there were any. Near a resonance, one that the sources hardly excite
 // is a large part of the solution, and leaves no residual until it is resolved.
-func (s *slab) holdWaves() bool {
+func (s *slab) holdWaves() bool { return s.linear && s.fitWaves(1) }
+
+// fitWaves refines the elements that could not hold waves so many times shorter than the equations' own.
+func (s *slab) fitWaves(spare float64) bool {
 	changes := map[*element]change{}
 	for _, e := range s.elements {
-		if !s.linear || s.clock >= 0 || s.Parts > 0 || s.Degree != nil || len(s.Coordinates) > mostGridAxes {
+		if s.clock >= 0 || s.Parts > 0 || s.Degree != nil || len(s.Coordinates) > mostGridAxes {
 			break
 		}
 		degrees, short := slices.Clone(e.degrees), []int(nil)
 		for j, degree := range e.degrees {
-			phase, dim := min(1e6, s.wavenumber(e, j)*e.box.Width(j)/2), float64(len(degrees))
+			phase, dim := min(1e6, spare*s.wavenumber(e, j)*e.box.Width(j)/2), float64(len(degrees))
 			// A wave along the diagonal takes its part of the total degree along each axis.
 			if needed := int(math.Sqrt(dim)*phase + 3*math.Cbrt(phase) + 2); phase > 1 && needed > degree && !s.isSmallest(e, j) {
 				degrees[j], short = needed, append(short, j)
