@@ -110,6 +110,37 @@ func TestRepeatedRowsDoNotVouchForTheGapsBetweenThem(t *testing.T) {
 	}
 }
 
+func TestRepeatsDoNotCrowdNewPointsOutOfASample(t *testing.T) {
+	const noise = 0.01
+	waves := func(x []float64) float64 { return math.Sin(30 * x[0] * x[1]) }
+	s := sampleAt(slices.Repeat(scattered(1, 6000, 2, waves).x, 20), waves).noisy(2, constantly(noise))
+	model := mustFit(t, s.data(), pounet.Options{Memory: tiny})
+	if e, a := scattered(3, 5000, 2, waves).errorOf(model), model.Info().Accuracy[0]; e > noise || math.Abs(a.Noise/noise-1) > 0.1 {
+		t.Errorf("the error is %.2g, and the model says %+v", e, a)
+	}
+}
+
+func TestAFewBadRowsAreNotSpreadOverTheRest(t *testing.T) {
+	s := scattered(1, 60000, 2, ripple)
+	s.y[100], s.y[20000], s.y[50000] = -999, -999, -999
+	model := mustFit(t, s.data(), pounet.Options{Memory: tiny})
+	if e := scattered(2, 5000, 2, ripple).errorOf(model); e > 1e-9 || model.Info().EstimatedError < 0.9 {
+		t.Errorf("the error is %.2g at good rows, and the estimate for all is %.2g", e, model.Info().EstimatedError)
+	}
+}
+
+func TestWhatTheMemoryCannotHoldIsRefused(t *testing.T) {
+	narrow := scattered(1, 5000, 2, franke).data()
+	wide := pounet.Data{Inputs: narrow.Inputs, Outputs: slices.Repeat(narrow.Outputs, 1000)}
+	_, tooWide := pounet.Fit(t.Context(), wide, pounet.Options{Memory: 100e6})
+	_, paper := pounet.Fit(t.Context(), narrow, pounet.Options{Memory: tiny, Partition: "rbf"})
+	for cause, err := range map[string]error{"at least 194 MB": tooWide, "all 5000 rows": paper} {
+		if !errors.Is(err, pounet.ErrInput) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want a refusal with %q", err, cause)
+		}
+	}
+}
+
 // threeOutputs has work for every step: one output to divide, one to grow, and one with a kink.
 func threeOutputs() pounet.Data {
 	s := scattered(1, 16000, 2, franke)

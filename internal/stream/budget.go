@@ -24,7 +24,8 @@ const (
 // A budget shares out a fit's memory. It does not depend on the threads or the
 // processes, so the model does not either.
 type budget struct {
-	given                   bool
+	// given is the limit, or 0. A row takes searchRow bytes in a search.
+	given, searchRow        int64
 	residentRows, blockRows int
 	// wholeRows is the most rows that one search can hold, and sampleRows how many a draft gets.
 	wholeRows, sampleRows int
@@ -41,7 +42,8 @@ func newBudget(layout Layout, given int64) budget {
 	memory, row := cmp.Or(given, defaultMemory), 8*int64(layout.width())
 	searchRow := searchCopies*row + searchBytes
 	b := budget{
-		given:        given > 0,
+		given:        given,
+		searchRow:    searchRow,
 		residentRows: int(memory / 8 / row),
 		blockRows:    int(max(fewestInBlock, min(mostInBlock, memory/64/row))),
 		wholeRows:    int(max(fewestSampled, memory/3/searchRow)),
@@ -50,7 +52,8 @@ func newBudget(layout Layout, given int64) budget {
 		passNumbers:  int(memory / 16 / 8),
 		coefficients: int(max(fewestCoefficients, memory/2/coefficientBytes)),
 	}
-	if b.drafts = int(max(1, memory/2/b.draftMemory)); b.given {
+	b.drafts = int(max(1, memory/2/b.draftMemory))
+	if given > 0 {
 		b.searchMemory = max(leastSearchMemory, memory/2)
 	}
 	return b

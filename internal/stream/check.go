@@ -16,6 +16,8 @@ type report struct {
 	// Fitted is the error at the rows, and Unseen that at other points, which
 	// Cautious raises if few points hold it. Expected is the one to compare fits by.
 	Fitted, Unseen, Cautious, Expected []float64
+	// Bits is the mean binary logarithm of the residuals, which a few large ones do not sway.
+	Bits []float64
 	// Patterned says that the residuals are not white.
 	Patterned []bool
 }
@@ -35,10 +37,10 @@ const (
 )
 
 // A tally is the sums of a check: rows, weight, and then for each output the
-// weighted squares, the squares of what went into the buckets, and the buckets.
+// weighted squares, the squares of what went into the buckets, the bits, and the buckets.
 type tally []float64
 
-const tallyEach = 2 + len(cellRows)*buckets
+const tallyEach = 3 + len(cellRows)*buckets
 
 func tallyLength(r *region) int { return 2 + r.outputs*tallyEach }
 
@@ -94,8 +96,11 @@ func (t tally) add(some rows, d draft, scales []model.Scale, cells [len(cellRows
 		kernel.Mul(weighted, weights, residuals)
 		sums[0] += kernel.Dot(weighted, residuals)
 		sums[1] += kernel.Dot(weighted, weighted)
+		for i, r := range residuals {
+			sums[2] += weights[i] * roughLog2(math.Abs(r)+0x1p-48)
+		}
 		for grid, hashes := range cells {
-			bucket := (*[buckets]float64)(sums[2+grid*buckets:])
+			bucket := (*[buckets]float64)(sums[3+grid*buckets:])
 			for i, hash := range hashes {
 				bucket[hash%buckets] += math.Float64frombits(math.Float64bits(weighted[i]) ^ hash&(1<<63))
 			}
@@ -103,15 +108,18 @@ func (t tally) add(some rows, d draft, scales []model.Scale, cells [len(cellRows
 	}
 }
 
+func roughLog2(v float64) float64 { return float64(int64(math.Float64bits(v)))*0x1p-52 - 1023 }
+
 func (t tally) report(outputs int) report {
 	r := report{Rows: t[0], Weight: t[1]}
 	for k := range outputs {
 		sums, patterned := t.output(k), false
 		for grid := range cellRows {
-			bucket := sums[2+grid*buckets:][:buckets]
+			bucket := sums[3+grid*buckets:][:buckets]
 			patterned = patterned || kernel.Dot(bucket, bucket) > patternRatio*sums[1]
 		}
 		r.Fitted, r.Patterned = append(r.Fitted, math.Sqrt(sums[0]/(t[1]+1e-300))), append(r.Patterned, patterned)
+		r.Bits = append(r.Bits, sums[2]/(t[1]+1e-300))
 	}
 	return r
 }
@@ -142,11 +150,12 @@ func newFit(d draft, r report, growth float64) *fit {
 			return math.Sqrt(r.Fitted[k]*r.Fitted[k] + growth*d.Fraction*max(0, unseen*unseen-v.Fitted*v.Fitted))
 		}
 		unseen, cautious := withSample(v.Unseen), withSample(v.Cautious)
-		if d.hasRepeats() {
+		if d.hasTwins() {
 			unseen, cautious = max(unseen, v.Unseen), max(cautious, v.Cautious)
 		}
 		r.Unseen, r.Cautious = append(r.Unseen, unseen), append(r.Cautious, cautious)
-		if v.Unseen = unseen; v.Noisy {
+		v.Unseen = unseen
+		if v.Noisy {
 			v.Gaps = nil // noise would drown a comparison between levels
 		}
 		r.Expected = append(r.Expected, v.Estimate())

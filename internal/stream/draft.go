@@ -15,9 +15,9 @@ import (
 // A draft is a region's node as fitted to a sample of its rows.
 type draft struct {
 	adapt.Draft
-	// Sampled is the sample's number of rows, and Fraction its share of the region's.
-	Sampled  int
-	Fraction float64
+	// The sample has so many Rows, at Sampled distinct points, and that Fraction of the region's.
+	Rows, Sampled int
+	Fraction      float64
 	// Coefficients is the size that it was drafted with.
 	Coefficients int
 	// Low and High bound the sample.
@@ -50,10 +50,10 @@ func (f *fitter) draw(regions []*region, sampleRows int, visit func(add func(ind
 		}
 		for i, s := range sieves {
 			s.gather(f.team, f.owner(i))
-			counts[i] = float64(len(s.Hashes))
+			counts[i] = float64(len(s.Points))
 		}
 		f.team.Sum(counts)
-		// Where rows are repeated, a fraction of them holds fewer kinds than was thought.
+		// Where rows are repeated, a fraction of them holds fewer points than was thought.
 		again := false
 		for i, count := range counts {
 			if count < wanted/2 && fractions[i] < 1 {
@@ -85,11 +85,11 @@ func (f *fitter) draftParts(parts []*region) []*region {
 				return nil
 			}
 			return func(index int) draft {
-				r, sample, settings, quiet := wave[index], sieves[index].samples(), f.settings, f.drafting()
+				r, sample, settings, quiet := wave[index], sieves[index].means(), f.settings, f.drafting()
 				settings.Scales, settings.Together, settings.Memory = settings.Scales[r.first:r.first+r.outputs], true, f.budget.draftMemory
 				quiet.Report = func(train.Progress) {}
 				cuts := r.cutsAbove(sample.X.Cols)
-				return f.newDraft(adapt.Drafts(quiet, sample, settings)[0], sample, sieves[index].fraction, cuts)
+				return f.newDraft(adapt.Drafts(quiet, sample, settings)[0], sample, sieves[index], cuts)
 			}
 		},
 	}.run(f, parts)
@@ -109,22 +109,25 @@ type undated struct{ context.Context }
 func (undated) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 // newDraft adds to a fitted sample what later steps need of it.
-func (f *fitter) newDraft(fitted adapt.Draft, sample train.Samples, fraction float64, cuts []float64) draft {
-	d := draft{Draft: fitted, Sampled: sample.X.Rows, Fraction: fraction, Coefficients: fitted.Node.Size()}
+func (f *fitter) newDraft(fitted adapt.Draft, sample train.Samples, drawn *sieve, cuts []float64) draft {
+	d := draft{Draft: fitted, Rows: drawn.rows(), Sampled: sample.X.Rows, Fraction: drawn.fraction, Coefficients: fitted.Node.Size()}
 	active := activeInputs(d.Node, sample.X.Cols)
 	for j := range sample.X.Cols {
 		low, high := cloud.Range(sample.X.Col(j))
-		if d.Low, d.High = append(d.Low, low), append(d.High, high); !slices.Contains(active, j) {
+		d.Low, d.High = append(d.Low, low), append(d.High, high)
+		if !slices.Contains(active, j) {
 			cuts[j] = math.Inf(1)
 		}
 	}
-	d.Plan = planCuts(sample.X, cuts, min(mostHalvings, int(math.Ceil(-math.Log2(fraction)))), 1)
+	d.Plan = planCuts(sample.X, cuts, min(mostHalvings, int(math.Ceil(-math.Log2(d.Fraction)))), 1)
 	return d
 }
 
-// hasRepeats says whether the sample's points came up more than once, so that
-// the rows left out of it are no new points.
-func (d draft) hasRepeats() bool { return 10*d.Points < 9*d.Sampled }
+// hasRepeats says whether the sample's points came up more than once.
+func (d draft) hasRepeats() bool { return 10*d.Points < 9*d.Rows }
+
+// hasTwins says whether they came up all but exactly, so that the rows left out of the sample are no new points.
+func (d draft) hasTwins() bool { return 10*d.Points < 9*d.Sampled }
 
 // activeInputs lists the inputs that a draft depends on.
 func activeInputs(node model.Node, inputs int) []int {

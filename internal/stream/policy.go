@@ -65,11 +65,9 @@ func (f *fitter) divide(regions []*region) (parts []*region) {
 	for _, r := range regions {
 		f.coefficients += r.Node.Size()
 	}
-	promising := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool {
-		return f.settings.Parts > 0 || r.Plan.Ramp == nil || 2*r.Points < r.Sampled || f.isSpent(r) ||
-			!slices.ContainsFunc(f.short(r), func(k int) bool {
-				return estimates[r.first+k] > f.enough(r.first+k) && (!r.Verdicts[k].Noisy || r.Patterned[k])
-			})
+	promising := cloud.Filter(regions, func(r *region) bool {
+		improvable := func(k int) bool { return estimates[r.first+k] > f.enough(r.first+k) && !r.isWhite(k) }
+		return f.settings.Parts == 0 && r.hasUnseenPoints() && !f.isSpent(r) && slices.ContainsFunc(f.short(r), improvable)
 	})
 	// If memory is short, it goes to those with most error.
 	slices.SortStableFunc(promising, func(a, b *region) int { return cmp.Compare(b.harm(), a.harm()) })
@@ -82,6 +80,15 @@ func (f *fitter) divide(regions []*region) (parts []*region) {
 		parts = append(parts, r.divide(r.Plan, r.rows)...)
 	}
 	return parts
+}
+
+// hasUnseenPoints says whether a division is possible, and would bring new points into the samples.
+func (r *region) hasUnseenPoints() bool { return r.Plan.Ramp != nil && 2*r.Points >= r.Sampled }
+
+// isWhite says whether nothing can be learned from what an output's fit leaves: noise,
+// or what its sample did not show, such as lone bad rows and the scatter of repeats.
+func (r *region) isWhite(k int) bool {
+	return !r.Patterned[k] && (r.Verdicts[k].Noisy || r.Fitted[k] > 2*r.Verdicts[k].Cautious)
 }
 
 func (r *region) harm() float64 { return math.Sqrt(r.Weight) * slices.Max(r.Unseen) }

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"fmt"
-
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
@@ -28,7 +26,7 @@ func planRefit(node model.Node, extra func(*poly.Polynomial) []poly.Term) refit 
 		return newEquations(node.Polynomial, extra(node.Polynomial)).refit()
 	case node.Mapped != nil:
 		return planRefit(node.Mapped.Inner, extra).behind(
-			func(b jet.Batch, some rows) rows {
+			func(_ *parallel.Pool, b jet.Batch, some rows) rows {
 				some.X, some.Y = node.Mapped.InnerInputs(b, some.X), node.Mapped.InnerOutputs(b, some.Y)
 				return some
 			},
@@ -39,7 +37,7 @@ func planRefit(node model.Node, extra func(*poly.Polynomial) []poly.Term) refit 
 			})
 	case node.Front != nil:
 		return planRefit(model.Node{Polynomial: node.Front.Profile}, extra).behind(
-			func(b jet.Batch, some rows) rows {
+			func(_ *parallel.Pool, b jet.Batch, some rows) rows {
 				some.X = node.Front.Lift(b, some.X)
 				return some
 			},
@@ -57,12 +55,12 @@ func planRefit(node model.Node, extra func(*poly.Polynomial) []poly.Term) refit 
 
 // behind returns the refit of a node that wraps r's: enter takes rows to the
 // inner node's, and wrap goes back.
-func (r refit) behind(enter func(jet.Batch, rows) rows, wrap func(model.Node) model.Node) refit {
+func (r refit) behind(enter func(*parallel.Pool, jet.Batch, rows) rows, wrap func(model.Node) model.Node) refit {
 	return refit{
 		numbers: r.numbers,
 		add: func(pool *parallel.Pool, sums []float64, some rows) {
 			jet.WithArena(func(arena *jet.Arena) {
-				r.add(pool, sums, enter(jet.Batch{Space: jet.Values, Arena: arena, N: some.count()}, some))
+				r.add(pool, sums, enter(pool, jet.Batch{Space: jet.Values, Arena: arena, N: some.count()}, some))
 			})
 		},
 		solve: func(sums []float64) (model.Node, bool) {
@@ -97,82 +95,17 @@ func planHalves(blend *model.Blend, extra func(*poly.Polynomial) []poly.Term) re
 // planCorrection refits the second of two shares to what the first leaves.
 func planCorrection(blend *model.Blend, extra func(*poly.Polynomial) []poly.Term) refit {
 	trend, shares, correction := blend.Parts[0], blend.Partition.Shares, planRefit(blend.Parts[1], extra)
-	r := correction.behind(nil, func(second model.Node) model.Node {
-		return model.Node{Blend: &model.Blend{Partition: blend.Partition, Parts: []model.Node{trend, second}}}
-	})
-	r.add = func(pool *parallel.Pool, sums []float64, some rows) {
-		left := trend.Values(pool, some.X, some.Y.Cols)
-		for k := range left.Cols {
-			kernel.Affine(left.Col(k), left.Col(k), -shares[0]/shares[1], 0)
-			kernel.Axpy(left.Col(k), 1/shares[1], some.Y.Col(k))
-		}
-		some.Y = left
-		correction.add(pool, sums, some)
-	}
-	return r
-}
-
-// mostGrowths is how often a noisy region's polynomials may take on more terms.
-const mostGrowths = 4
-
-// refit refits some regions on all their rows. If they may grow, it goes on for
-// as long as further terms stand out of the noise.
-func (f *fitter) refit(regions []*region, mayGrow bool) {
-	type solved struct {
-		Node    model.Node
-		Growing bool
-	}
-	for round := 0; len(regions) > 0 && round < mostGrowths; round++ {
-		plan := func(r *region) refit {
-			return planRefit(r.Node, func(p *poly.Polynomial) []poly.Term {
-				if !mayGrow {
-					return nil
-				}
-				return furtherTerms(p, len(r.Verdicts[0].Gaps) > 0)
-			})
-		}
-		numbers := func(r *region) int { return plan(r).numbers }
-		outcomes := step[solved]{key: fmt.Sprint("refit", round), phase: "solving", numbers: numbers, take: func(wave []*region) func(int) solved {
-			plans := make([]refit, len(wave))
-			f.run.Pool.For(len(wave), func(i int) { plans[i] = plan(wave[i]) })
-			sums, ok := f.sumPass("refitting to every row", wave, numbers, func(index int, sums []float64, some rows) { plans[index].add(f.run.Pool, sums, some) })
-			if !ok {
-				return nil
+	return correction.behind(
+		func(pool *parallel.Pool, _ jet.Batch, some rows) rows {
+			left := trend.Values(pool, some.X, some.Y.Cols)
+			for k := range left.Cols {
+				kernel.Affine(left.Col(k), left.Col(k), -shares[0]/shares[1], 0)
+				kernel.Axpy(left.Col(k), 1/shares[1], some.Y.Col(k))
 			}
-			return func(index int) solved {
-				node, growing := plans[index].solve(sums[index])
-				return solved{node, growing}
-			}
-		}}.run(f, regions)
-
-		var changed, growing []*region
-		drafts, grows := map[*region]draft{}, map[*region]bool{}
-		for i, outcome := range outcomes {
-			if r := regions[i]; outcome != nil {
-				d := r.draft
-				d.Node = outcome.Node
-				changed, drafts[r], grows[r] = append(changed, r), d, outcome.Growing
-			}
-		}
-		for i, measured := range f.measure(fmt.Sprint("recheck", round), changed, drafts) {
-			if r := changed[i]; measured != nil && r.adopt(drafts[r].Node, *measured) && grows[r] {
-				growing = append(growing, r)
-			}
-		}
-		regions = growing
-	}
-}
-
-// adopt takes a refitted node, unless round-off or an outlier made it worse.
-func (r *region) adopt(node model.Node, measured report) bool {
-	const luck = 1.01
-	r.refitted = true
-	for k, fitted := range measured.Fitted {
-		if !(fitted <= luck*r.Fitted[k]) {
-			return false
-		}
-	}
-	r.Node = node
-	r.report = newFit(r.draft, measured, float64(node.Size())/float64(r.Coefficients)).report
-	return true
+			some.Y = left
+			return some
+		},
+		func(second model.Node) model.Node {
+			return model.Node{Blend: &model.Blend{Partition: blend.Partition, Parts: []model.Node{trend, second}}}
+		})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pounet/pounet/internal/adapt"
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
@@ -148,11 +149,24 @@ func (r *region) kept() []*region {
 			break
 		}
 	}
-	if r.fit != nil && (below == nil || score(below) >= score([]*region{r})) {
+	if r.fit != nil && (below == nil || !r.isBeatenBy(below)) {
 		return []*region{r}
 	}
 	return below
 }
+
+func (r *region) isBeatenBy(parts []*region) bool {
+	bits := 0.0
+	for _, part := range parts {
+		bits += (kernel.Sum(part.Bits) - kernel.Sum(r.Bits)) / float64(r.outputs) * part.Weight / r.Weight
+	}
+	ratio := math.Exp(score(parts) - score([]*region{r}))
+	return ratio < 1 && !isSmeared(ratio, bits)
+}
+
+// isSmeared says whether a change that takes the RMS error to such a ratio, and the
+// typical one up by so many bits, has only spread a few bad rows over the good ones.
+func isSmeared(ratio, bits float64) bool { return ratio > 0.8 && bits > 1 }
 
 // score compares ways to fit the same rows: the logarithm of the error to be
 // expected, in the mean over the outputs.
@@ -189,7 +203,7 @@ func verdict(regions []*region, k int) adapt.Verdict {
 		Unseen: pooled(regions, func(r *region) float64 { return r.Unseen[k] }),
 	}
 	v.Noisy = pooled(regions, func(r *region) float64 {
-		if r.Verdicts[k].Noisy {
+		if r.Verdicts[k].Noisy || r.hasRepeats() && r.isWhite(k) {
 			return 0
 		}
 		return r.Fitted[k]

@@ -106,7 +106,7 @@ func hashRows(seed uint64, tables ...linalg.Matrix) []uint64 {
 	for _, table := range tables {
 		for j := range table.Cols {
 			for i, v := range table.Col(j) {
-				hashes[i] = stir((hashes[i] + seed + step) ^ math.Float64bits(v))
+				hashes[i] = stir((hashes[i] + seed + step) ^ math.Float64bits(v+0)) // -0 is 0
 			}
 		}
 	}

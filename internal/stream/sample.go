@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/team"
@@ -19,13 +18,22 @@ type sieve struct {
 	seed   uint64
 	// fraction is the share of the rows to keep.
 	fraction float64
+	// place, if not nil, finds each point that is kept. The hash is then of the inputs
+	// alone, and all the rows at one point become their mean. So repeats cannot
+	// crowd a sample, and the rows that it leaves out are at new points.
+	place map[uint64]int
 
-	Hashes []uint64
-	Values []float64 // row by row
-	// Copies counts the rows that each stands for, if place is not nil. Without
-	// that, a row that is repeated a million times would flood the sample.
-	Copies []float64
-	place  map[uint64]int
+	Points []point
+}
+
+// A point is a row that was kept, or the mean of several.
+type point struct {
+	Hash   uint64
+	Rows   int
+	Weight float64
+	Values []float64
+	// First is the first of several rows.
+	First []float64
 }
 
 func (s *sieve) add(r rows) {
@@ -34,68 +42,101 @@ func (s *sieve) add(r rows) {
 		tables = append(tables, linalg.View(r.count(), 1, r.Weights))
 	}
 	tables = append(tables, r.Slopes...)
-	limit := uint64(min(s.fraction, 1) * (1 << 63))
-	var row []float64
-	for i, hash := range hashRows(s.seed, tables...) {
+	hashed, limit := tables, uint64(min(s.fraction, 1)*(1<<63))
+	if s.place != nil {
+		hashed = tables[:1]
+	}
+	for i, hash := range hashRows(s.seed, hashed...) {
 		if hash>>1 >= limit {
 			continue
 		}
-		row = row[:0]
+		values := make([]float64, 0, s.layout.width())
 		for _, table := range tables {
 			for j := range table.Cols {
-				row = append(row, table.At(i, j))
+				values = append(values, table.At(i, j))
 			}
 		}
-		s.keep(hash, row, 1)
+		s.keep(point{Hash: hash, Rows: 1, Weight: r.Weight(i), Values: values})
 	}
 }
 
-func (s *sieve) keep(hash uint64, row []float64, copies float64) {
-	if place, seen := s.place[hash]; seen {
-		s.Copies[place] += copies
+func (s *sieve) keep(p point) {
+	if place, seen := s.place[p.Hash]; seen {
+		s.Points[place].merge(p)
 		return
 	}
 	if s.place != nil {
-		s.place[hash] = len(s.Hashes)
+		s.place[p.Hash] = len(s.Points)
 	}
-	s.Hashes, s.Values, s.Copies = append(s.Hashes, hash), append(s.Values, row...), append(s.Copies, copies)
+	s.Points = append(s.Points, p)
 }
 
-// gather moves what all the team's sieves kept to the owner's.
+func (p *point) merge(other point) {
+	if p.First == nil {
+		p.First = slices.Clone(p.Values)
+	}
+	p.Rows, p.Weight = p.Rows+other.Rows, p.Weight+other.Weight
+	for j, v := range other.Values {
+		switch {
+		case math.IsNaN(p.Values[j]): // a slope that was not known
+			p.Values[j] = v
+		case !math.IsNaN(v):
+			p.Values[j] += (v/2 - p.Values[j]/2) * (2 * other.Weight / p.Weight)
+		}
+	}
+}
+
+// rows returns how many the points stand for.
+func (s *sieve) rows() (count int) {
+	for _, p := range s.Points {
+		count += p.Rows
+	}
+	return count
+}
+
+// gather moves what all the team's sieves kept to the owner's, in the order of the hashes.
 func (s *sieve) gather(t team.Team, owner int) {
 	var message []byte
 	if t.Rank() != owner {
-		message, s.Hashes, s.Values, s.Copies = team.Encode(s), nil, nil, nil
+		message, s.Points = team.Encode(s.Points), nil
 	}
 	for rank, message := range t.Gather(owner, message) {
 		if rank != owner {
-			other, width := team.Decode[sieve](message), s.layout.width()
-			for i, hash := range other.Hashes {
-				s.keep(hash, other.Values[i*width:][:width], other.Copies[i])
+			for _, p := range team.Decode[[]point](message) {
+				s.keep(p)
 			}
 		}
 	}
+	slices.SortFunc(s.Points, func(a, b point) int { return cmp.Compare(a.Hash, b.Hash) })
 }
 
-// samples returns the rows in the order of their hashes, with weights of mean 1.
-func (s *sieve) samples() train.Samples {
-	order, width := cloud.Count(len(s.Hashes)), s.layout.width()
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(s.Hashes[a], s.Hashes[b]), a-b) })
-	table := linalg.New(len(order), width)
-	for i, row := range order {
-		for j, v := range s.Values[row*width:][:width] {
+// means returns the points as samples.
+func (s *sieve) means() train.Samples {
+	return s.samples(func(p point) []float64 { return p.Values })
+}
+
+// singles returns one row for each point, with all its scatter.
+func (s *sieve) singles() train.Samples {
+	return s.samples(func(p point) []float64 {
+		if p.First != nil {
+			return p.First
+		}
+		return p.Values
+	})
+}
+
+func (s *sieve) samples(valuesOf func(point) []float64) train.Samples {
+	table, weights := linalg.New(len(s.Points), s.layout.width()), make([]float64, len(s.Points))
+	for i, p := range s.Points {
+		for j, v := range valuesOf(p) {
 			table.Set(i, j, v)
 		}
+		weights[i] = p.Weight
 	}
 	samples := s.layout.samples(table)
-	if copies := cloud.Choose(s.Copies, order); kernel.Sum(copies) > float64(len(copies)) {
-		for i := range copies {
-			copies[i] *= samples.Weight(i)
-		}
-		samples.Weights = copies
-	}
-	if samples.Weights != nil {
-		kernel.Affine(samples.Weights, samples.Weights, float64(len(order))/math.Max(kernel.Sum(samples.Weights), 1e-300), 0)
+	if s.layout.Weighted || s.rows() > len(s.Points) {
+		kernel.Affine(weights, weights, float64(len(weights))/kernel.Sum(weights), 0)
+		samples.Weights = weights
 	}
 	return samples
 }

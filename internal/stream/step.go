@@ -81,7 +81,8 @@ func (s step[T]) runWave(f *fitter, regions []*region, wave []int, messages [][]
 	})
 	whole := !f.agreeToStop()
 	for index, i := range wave {
-		if messages[i] = f.team.Broadcast(f.owner(index), messages[i]); whole {
+		messages[i] = f.team.Broadcast(f.owner(index), messages[i])
+		if whole {
 			f.run.Book.Store(s.key+" "+regions[i].name, messages[i])
 		}
 	}
@@ -142,7 +143,8 @@ func (f *fitter) pass(phase string, regions []*region, withSlopes bool, visit fu
 	done := 0
 	f.eachBlock(true, func(block rows) {
 		f.run.Report(train.Progress{Phase: phase, Done: done, Total: f.store.rows, Error: math.NaN()})
-		if done += block.count(); !withSlopes {
+		done += block.count()
+		if !withSlopes {
 			block.Slopes = nil
 		}
 		f.run.Pool.For(len(roots), func(i int) {

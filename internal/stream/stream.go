@@ -49,11 +49,12 @@ type fitter struct {
 func Fit(run train.Run, job Job) (Result, error) {
 	f := &fitter{run: run, store: job.Store, survey: job.Survey, team: job.Team, budget: job.Store.budget, settings: job.Settings}
 	f.settings.Memory = f.budget.searchMemory
+	if err := job.check(); err != nil {
+		return Result{}, SettingsError{err}
+	}
 	fit := f.fitInPasses
-	if f.isWhole() {
+	if job.isWhole() {
 		fit = f.fitWhole
-	} else if f.settings.Paper != nil {
-		return Result{}, SettingsError{fmt.Errorf("the paper's methods need all %d rows in the memory of one process; give it more, or use the automatic fit", f.survey.Rows)}
 	}
 	result := fit()
 	return Result{result, f.notes}, team.Agree(f.team, f.failure)
@@ -61,16 +62,32 @@ func Fit(run train.Run, job Job) (Result, error) {
 
 // Searched returns how many rows one search will hold.
 func (j Job) Searched() int {
-	if f := (fitter{survey: j.Survey, team: j.Team, budget: j.Store.budget, settings: j.Settings}); f.isWhole() {
+	if j.isWhole() {
 		return j.Survey.Rows
 	}
 	return j.Store.budget.sampleRows
 }
 
-func (f *fitter) isWhole() bool {
-	held := !f.budget.given || f.survey.Rows <= f.budget.wholeRows
-	chosen := f.settings.Paper != nil || f.settings.Parts > 0 || f.settings.Degree != nil
-	return held && (f.survey.Rows <= mostWhole || chosen && f.team.Size() == 1)
+func (j Job) isWhole() bool {
+	rows, b, alone := j.Survey.Rows, j.Store.budget, j.Team.Size() == 1
+	switch {
+	case rows <= mostWhole, j.Settings.Paper != nil && alone:
+		return b.given == 0 || rows <= b.wholeRows
+	case j.Settings.Parts > 0 || j.Settings.Degree != nil: // a sample could not bear as many parts or terms
+		return alone && rows <= b.wholeRows
+	}
+	return false
+}
+
+func (j Job) check() error {
+	b := j.Store.budget
+	if j.Settings.Paper != nil && !j.isWhole() {
+		return fmt.Errorf("the paper's methods need all %d rows in the memory of one process: run only one, with no memory limit, or use the automatic fit", j.Survey.Rows)
+	}
+	if needed := int64(j.Searched()) * b.searchRow; b.given > 0 && needed > max(b.given, leastSearchMemory) {
+		return fmt.Errorf("rows of %d numbers need a memory limit of at least %d MB; raise it, or fit fewer outputs at a time", j.Store.width(), needed/1e6+1)
+	}
+	return nil
 }
 
 func (f *fitter) fitWhole() (result adapt.Result) {
@@ -79,7 +96,7 @@ func (f *fitter) fitWhole() (result adapt.Result) {
 	if all.gather(f.team, 0); f.team.Rank() > 0 || f.failure != nil {
 		return result
 	}
-	result, err := adapt.Fit(f.run, all.samples(), f.settings)
+	result, err := adapt.Fit(f.run, all.means(), f.settings)
 	if err != nil {
 		f.failure = SettingsError{err}
 	}
@@ -109,19 +126,19 @@ func (f *fitter) fitInPasses() adapt.Result {
 
 // draftAll drafts all outputs on one sample of all the rows, which rank 0 keeps.
 // That settles which outputs share a field.
-func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
+func (f *fitter) draftAll() (singles train.Samples, drafts []*draft) {
 	all := []*region{{name: "all", outputs: f.store.Outputs, rows: float64(f.survey.Rows)}}
 	f.run.Counter("sampling", 0)
 	sieve := f.draw(all, f.firstSampleRows(), func(add func(int, rows)) bool {
 		f.eachBlock(false, func(block rows) { add(0, block) })
 		return true
 	})[0]
-	sample = sieve.samples()
+	sample := sieve.means()
 	f.settings.Scales, f.settings.Sampled = f.outputScales(sample), true
 	fields := step[[]draft]{key: "draft", phase: "drafting", numbers: func(*region) int { return 0 }, take: func([]*region) func(int) []draft {
 		return func(int) (fields []draft) {
 			for _, fitted := range adapt.Drafts(f.drafting(), sample, f.settings) {
-				fields = append(fields, f.newDraft(fitted, sample, sieve.fraction, make([]float64, sample.X.Cols)))
+				fields = append(fields, f.newDraft(fitted, sample, sieve, make([]float64, sample.X.Cols)))
 			}
 			return fields
 		}
@@ -131,7 +148,7 @@ func (f *fitter) draftAll() (sample train.Samples, drafts []*draft) {
 		f.roots = append(f.roots, &region{name: fmt.Sprintf("field %d/", i), first: first, outputs: len(d.Verdicts), rows: all[0].rows})
 		drafts, first = append(drafts, &d), first+len(d.Verdicts)
 	}
-	return sample, drafts
+	return sieve.singles(), drafts
 }
 
 // firstSampleRows keeps the first draft small, as the other processes wait for it.
@@ -153,7 +170,7 @@ func (f *fitter) describe(sample train.Samples, drafts []*draft) adapt.Result {
 			f.note("the fit stopped before it had been through all the rows, so the model and its estimate rest on a sample")
 			d := *drafts[i]
 			d.Fraction = 1
-			measured := report{Weight: 1}
+			measured := report{Weight: 1, Patterned: make([]bool, root.outputs)}
 			for _, v := range d.Verdicts {
 				measured.Fitted = append(measured.Fitted, v.Fitted)
 			}
