@@ -137,12 +137,12 @@ func TestGridsAreRightBetweenTheirLevels(t *testing.T) {
 	}
 }
 
-// With N parts of degree m in d dimensions, the error falls as N^(-(m+1)/d).
 // A bicubic spline through the same grid reaches 4.8e-6.
 func TestAFineGridBeatsACubicSpline(t *testing.T) {
 	scattered(2, 4000, 2, franke).requireAccuracy(t, mustFit(t, gridded(franke, 50, 50).data(), pounet.Options{}), 2.4e-6)
 }
 
+// With N parts of degree m in d dimensions, the error falls as N^(-(m+1)/d).
 func TestErrorFallsAtThePapersRate(t *testing.T) {
 	for _, c := range []struct{ dim, inputs, degree, parts int }{{1, 1, 1, 8}, {1, 1, 3, 4}, {1, 5, 2, 8}, {2, 2, 1, 16}, {2, 2, 3, 16}} {
 		embed := func(u []float64) []float64 {

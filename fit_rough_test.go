@@ -27,6 +27,19 @@ func TestAJumpDoesNotCoarsenAPeakBesideIt(t *testing.T) {
 	}
 }
 
+// The polynomial that places a seam is free far from it, and may turn
+// back between the outermost points and the edge.
+func TestASeamDoesNotReturnAtTheEdge(t *testing.T) {
+	level := func(x []float64) float64 { return x[1] - 0.5 - 0.2*math.Sin(4*x[0]) }
+	f := func(x []float64) float64 { return x[0]*x[1] + math.Copysign(1, level(x)) }
+	edge := gridded(f, 400, 2)
+	for seed := range uint64(8) {
+		if worst := slices.Max(edge.misses(mustFit(t, scattered(seed, 3000, 2, f).data(), pounet.Options{}))); worst > 1e-9 {
+			t.Errorf("seed %d: the error at the edge is %.2g", seed, worst)
+		}
+	}
+}
+
 // The crease moves from level to level, so the likeliest bumps are too narrow to join them.
 func TestACreasedTableDoesNotSagBetweenLevels(t *testing.T) {
 	f := func(x []float64) float64 { return min(math.Exp(x[0])*(1+x[1]), 2.6) }

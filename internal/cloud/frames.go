@@ -61,6 +61,25 @@ func Overshoot(frame poly.Frame, x linalg.Matrix) (reach float64) {
 	return reach
 }
 
+// Outwards returns the points with the outermost layers moved just past the faces of
+// their box, about as far as a new point like them may fall.
+func Outwards(x linalg.Matrix) linalg.Matrix {
+	const layers, gaps = 2, 8
+	outer, depth := x.Clone(), min(0.1, layers/math.Pow(float64(x.Rows), 1/float64(x.Cols)))
+	for j := range x.Cols {
+		low, high := Range(x.Col(j))
+		past := min(0.02, gaps/float64(x.Rows)) * (high - low)
+		for i, v := range x.Col(j) {
+			if v < low+depth*(high-low) {
+				outer.Set(i, j, low-past)
+			} else if v > high-depth*(high-low) {
+				outer.Set(i, j, high+past)
+			}
+		}
+	}
+	return outer
+}
+
 // Frames returns the frames worth trying for a polynomial on the points, with
 // the fewest axes first. Points that fill their box get that. Points on a thin
 // set get its principal axes, so that the cost follows the set's own dimension.

@@ -67,7 +67,7 @@ func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	for round, idle := 0, 0; idle < 3 && best.error > goal && !f.over(); round++ {
 		r.levelDesign = linalg.New(r.Len(), len(levelTerms))
 		poly.Tabulate(r.Batch, r.levelDesign, z, levelTerms)
-		solver := train.GaussNewton{Pool: r.pool, Rows: r, Parameters: level}
+		solver := train.GaussNewton{Pool: r.pool, Rows: r, Parameters: level, Ridge: r.levelRidge(levelTerms, best.error)}
 		solver.Minimise(f.run, min(frontSteps, 3+frontWork/len(r.profileTerms)), 0.1)
 		if level = solver.Parameters; r.series == nil {
 			break
@@ -104,6 +104,19 @@ func (f solo) front(whole cell, plain leaf, guide *model.Front) (fit, bool) {
 	best = whole.widen(best, f.residuals(whole, best.node).Data)
 	best.settled = best.error <= max(goal, plain.error*frontEnough) || best.error < plain.error/2 && isWhite(best.misses)
 	return best, true
+}
+
+// levelRidge returns a ridge on a level's curved terms, which fades with the error
+// reached. Where a rich profile holds that up, the level is all but free away from
+// the front, and would dive to mend a small miss at the edge.
+func (r *frontRows) levelRidge(terms []poly.Term, reached float64) []float64 {
+	const richProfile, strength = 50, 0.003
+	return cloud.Map(terms, func(term poly.Term) float64 {
+		if term.Degree() < 3 || len(r.profileTerms) < richProfile {
+			return 0
+		}
+		return strength * float64(r.N) * reached * reached
+	})
 }
 
 // growProfile chooses the profile's terms afresh, and returns its error. A front

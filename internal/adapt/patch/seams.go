@@ -4,12 +4,10 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
-	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/partition"
 	"github.com/pounet/pounet/internal/poly"
-	"github.com/pounet/pounet/internal/train"
 )
 
 // seams learns the partition that gives each labelled point to its piece.
@@ -120,48 +118,3 @@ func (s *seams) peel(points []int, x, values linalg.Matrix, k int, forced bool) 
 	}
 	return split(level, s.pieces[k], s.arrange(cloud.Choose(points, outside))), true
 }
-
-// separate returns the polynomial of lowest degree whose sign is each point's
-// side, with about the widest margin, and the points' margins.
-func (s *seams) separate(x linalg.Matrix, sides []float64) (*poly.Polynomial, []float64, bool) {
-	const highestDegree, mostTerms = 6, 70
-	frame := cloud.Box(x)
-	r := rows{Batch: jet.Batch{Space: jet.Values, Arena: new(jet.Arena), N: x.Rows}, x: x, scale: sides}
-	z := r.local(frame)
-	var coefficients []float64
-	for degree := 1; degree == 1 || degree <= min(highestDegree, 2*z.Cols) && poly.CountTotalDegree(z.Cols, degree) <= mostTerms; degree++ {
-		terms := poly.TotalDegree(z.Cols, degree)
-		h := &hinge{design: linalg.New(x.Rows, len(terms)), margins: make([]float64, x.Rows)}
-		poly.Tabulate(r.Batch, h.design, z, terms)
-		r.weigh(h.design)
-		coefficients = append(coefficients, make([]float64, len(terms)-len(coefficients))...)
-		solver := train.GaussNewton{Pool: s.run.Pool, Rows: h, Parameters: coefficients, Ridge: slices.Repeat([]float64{1e-11}, len(terms))}
-		solver.Minimise(s.run, 60, 0.002)
-		if coefficients = solver.Parameters; slices.Min(h.margins) > 0 {
-			level := &poly.Polynomial{Frame: frame, Terms: terms, Coefficients: [][]float64{coefficients}}
-			tame(level, cloud.Overshoot(frame, x))
-			return level, h.margins, true
-		}
-	}
-	return nil, nil, false
-}
-
-// A hinge is the rows max(0, 1 - margin), whose least squares under a small
-// ridge is the widest margin.
-type hinge struct {
-	design  linalg.Matrix
-	margins []float64
-	active  []int
-}
-
-func (h *hinge) Residuals(coefficients []float64) []float64 {
-	linalg.Gemv(linalg.Plain, 1, h.design, coefficients, 0, h.margins)
-	h.active = cloud.Where(h.margins, func(margin float64) bool { return margin < 1 })
-	residuals := make([]float64, len(h.active))
-	for j, i := range h.active {
-		residuals[j] = 1 - h.margins[i]
-	}
-	return residuals
-}
-
-func (h *hinge) Jacobian() linalg.Matrix { return linalg.PickRows(h.design, h.active) }
