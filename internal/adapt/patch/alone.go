@@ -13,7 +13,9 @@ import (
 // the rest for as long as it mostly pays.
 func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
 	const outstanding, errorGain, sizeGain = 1e3, 10, 4
-	suspicions := cloud.Map(fits, func(shared fit) float64 { return shared.error * shared.error / cloud.SizeOfMost(shared.misses, 0.5) })
+	suspicions := cloud.Map(fits, func(shared fit) float64 {
+		return shared.error * shared.error / (cloud.SizeOfMost(shared.misses, 0.5) + 1e-100)
+	})
 	usual := cloud.Quantile(suspicions, 0.25)
 	suspects := cloud.Filter(cloud.Count(len(fits)), func(k int) bool { return !fits[k].plain && fits[k].error > 2*errorGain*aims[k].Floor })
 	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(suspicions[b], suspicions[a]) })
