@@ -2,6 +2,7 @@ package pounet_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -56,5 +57,29 @@ func TestAPointBetweenTheDataAndASingularityIsFlagged(t *testing.T) {
 		if beyond, at := model.Outside([]float64{first / 2}), model.Outside([]float64{first}); beyond != 1 || at != 0 {
 			t.Errorf("seed %d: outside are %d point before the first, and %d at it", seed, beyond, at)
 		}
+	}
+}
+
+func TestANarrowPeakShowsThatAnInputActs(t *testing.T) {
+	peak := func(x []float64) float64 {
+		return x[0] + math.Exp(-5e3*((x[0]-0.3)*(x[0]-0.3)+(x[1]-0.6)*(x[1]-0.6)))
+	}
+	scattered(2, 50000, 3, peak).requireAccuracy(t, mustFit(t, scattered(1, 50000, 3, peak).data(), pounet.Options{Tolerance: 1e-3}), 1e-3)
+}
+
+func TestNearRepeatsDoNotVouchForTheGapsBetweenThem(t *testing.T) {
+	waves, random := func(x []float64) float64 { return math.Sin(9 * x[0] * x[1]) }, rand.New(rand.NewPCG(1, 2))
+	fresh := scattered(3, 5000, 2, waves)
+	for _, c := range []struct {
+		sites  int
+		jitter float64
+		memory int64
+	}{{100, 1e-7, 0}, {100, 1e-4, 0}, {100, 1e-7, tiny}, {1500, 1e-7, 0}} {
+		sites := scattered(1, c.sites, 2, waves)
+		limit := 10*fresh.errorOf(mustFit(t, sites.data(), pounet.Options{})) + c.jitter/10
+		s := sampleAt(slices.Repeat(sites.x, 6000/c.sites), waves).moved(func(x []float64) []float64 {
+			return []float64{x[0] + c.jitter*random.NormFloat64(), x[1] + c.jitter*random.NormFloat64()}
+		})
+		fresh.requireAccuracy(t, mustFit(t, sampleAt(s.x, waves).data(), pounet.Options{Memory: c.memory}), limit)
 	}
 }

@@ -48,6 +48,8 @@ type job struct {
 	// views are the ways to scale the inputs that are worth trying, likeliest first.
 	views [][]model.Scale
 
+	// points is the number of distinct ones, once they have been searched.
+	points  int
 	hurried bool
 }
 

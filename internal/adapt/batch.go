@@ -44,7 +44,8 @@ func (t tally) spares(s *search) bool {
 
 // searchAll returns the fields of all outputs, and what was found of each output.
 func (j *job) searchAll() ([]model.Field, []finding) {
-	points, pointOf := mergeRepeats(j.rows)
+	points, pointOf := j.mergeTwins()
+	j.points = points.X.Rows
 	grid, most := findGrid(points.X, j.views[0]), j.makeRoom()
 	var (
 		nodes    []model.Node
@@ -110,7 +111,7 @@ func (b *batch) search(points train.Samples, first, count int) (all []*search) {
 	}
 	for k, s := range open {
 		b.within(b.run, 1/float64(len(open)-k), func(run train.Run) {
-			if s.run = run; !b.Together && x.Rows >= fewestForMixture && x.Cols > 1 && s.wantsBetterThan(mixtureAbove) && !b.mixtures.spares(s) {
+			if s.run = run; b.suitsMixtures(x) && s.wantsBetterThan(mixtureAbove) && !b.mixtures.spares(s) {
 				s.tryMixture()
 			}
 			s.keep(s.choose())
@@ -146,4 +147,9 @@ func gather(each []train.Samples) train.Samples {
 		all.Slopes = append(all.Slopes, s.Slopes...)
 	}
 	return all
+}
+
+// suitsMixtures says whether linear parts may beat patches. In few inputs they cannot, once those get many more rows.
+func (b *batch) suitsMixtures(x linalg.Matrix) bool {
+	return !b.Together && x.Rows >= fewestForMixture && x.Cols > 1 && (!b.Sampled || x.Cols > 3)
 }

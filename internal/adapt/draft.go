@@ -20,6 +20,8 @@ type Draft struct {
 	Verdicts []Verdict // one for each of its outputs
 	// Points is the number of distinct points in the sample.
 	Points int
+	// Learned says that it is learned parts, and not patches.
+	Learned bool
 }
 
 // A Verdict is what is known of one output's errors: RMS values, in its scaled units.
@@ -50,10 +52,9 @@ func (s Settings) Enough(k int) (enough, floor float64) {
 func Drafts(run train.Run, s train.Samples, settings Settings) (drafts []Draft) {
 	j := newJob(run, s, settings)
 	fields, findings := j.searchAll()
-	distinct, _ := distinctRows(j.rows.X)
 	k := 0
 	for _, field := range fields {
-		draft := Draft{Node: field.Node, Points: len(distinct)}
+		draft := Draft{Node: field.Node, Points: j.points, Learned: isLearned(field.Node)}
 		fitted := field.Node.Values(run.Pool, j.rows.X, field.Outputs)
 		for column := range fitted.Cols {
 			found, residuals := findings[k], j.scaledResiduals(k, fitted.Col(column))
@@ -88,13 +89,21 @@ func (s *search) forRefitting() (candidate, []model.Gap) {
 		}
 	}
 	// Learned parts are not refitted, so they get a polynomial that is.
-	if mapped := *best.node.Mapped; mapped.Inner.Blend != nil && mapped.Inner.Blend.Partition.Shares != nil {
+	if mapped := *best.node.Mapped; isLearned(best.node) {
 		dim := s.points.X.Cols
 		zero := &poly.Polynomial{Frame: poly.Identity(dim), Terms: poly.TotalDegree(dim, 0), Coefficients: [][]float64{{0}}, Reach: reach}
 		mapped.Inner = sum(mapped.Inner, model.Node{Polynomial: zero})
 		best.node = model.Node{Mapped: &mapped}
 	}
 	return best, s.gaps(best)
+}
+
+// isLearned tells the mean of several mixtures from patches, which have no shares.
+func isLearned(node model.Node) bool {
+	for node.Mapped != nil {
+		node = node.Mapped.Inner
+	}
+	return node.Blend != nil && node.Blend.Partition.Shares != nil
 }
 
 // Describe completes a model whose verdicts were reached on all the rows. A

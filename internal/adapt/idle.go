@@ -3,8 +3,11 @@ package adapt
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/pounet/pounet/internal/adapt/patch"
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
@@ -57,7 +60,7 @@ func widen(run train.Run, s train.Samples, trees []narrowTree, open []int, aims 
 	}))
 	inputs := patch.ActiveInputs(run, left, cloud.Choose(aims, open))
 	for i, k := range open {
-		inputs[i] = union(inputs[i], trees[k].Inputs)
+		inputs[i] = union(inputs[i], trees[k].Inputs, inputsOfPeak(s.X, trees[k].Misses))
 	}
 	inputs = shareInputs(inputs, settings.Together)
 	more := slices.DeleteFunc(cloud.Count(len(open)), func(i int) bool { return len(inputs[i]) == len(trees[open[i]].Inputs) })
@@ -71,6 +74,22 @@ func widen(run train.Run, s train.Samples, trees []narrowTree, open []int, aims 
 		}
 	}
 	return widened
+}
+
+// inputsOfPeak lists the inputs along which the misses crowd in one place. A narrow
+// peak depends on those, though no polynomial shows it.
+func inputsOfPeak(x linalg.Matrix, misses []float64) []int {
+	const narrow, fewestPoints = 0.1, 2
+	shares := make([]float64, len(misses))
+	kernel.Mul(shares, misses, misses)
+	kernel.Affine(shares, shares, 1/(kernel.Sum(shares)+1e-300), 0)
+	if kernel.Dot(shares, shares) > 1.0/fewestPoints {
+		return nil
+	}
+	return cloud.Filter(cloud.Count(x.Cols), func(j int) bool {
+		_, ofMisses := stat.PopMeanVariance(x.Col(j), shares)
+		return ofMisses < narrow*stat.PopVariance(x.Col(j), nil)
+	})
 }
 
 func union(lists ...[]int) []int {

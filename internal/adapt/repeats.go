@@ -3,6 +3,7 @@ package adapt
 import (
 	"hash/maphash"
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/linalg"
@@ -17,14 +18,44 @@ func mergeRepeats(s train.Samples) (merged train.Samples, pointOf []int) {
 	if len(firsts) == s.X.Rows {
 		return s, pointOf
 	}
-	merged = train.Samples{X: linalg.PickRows(s.X, firsts), Weights: make([]float64, len(firsts))}
+	merged = means(s, pointOf, len(firsts))
+	merged.X = linalg.PickRows(s.X, firsts)
+	return merged, pointOf
+}
+
+// mergeTwins is mergeRepeats for the job's rows. Those that all but repeat a point
+// count as repeats too, unless an output has a pattern of its own among them.
+func (j *job) mergeTwins() (merged train.Samples, pointOf []int) {
+	const steepest = 100
+	merged, pointOf = mergeRepeats(j.rows)
+	siteOf, radius := cloud.Sites(scaleColumns(merged.X, j.views[0]))
+	if siteOf == nil {
+		return merged, pointOf
+	}
+	sites := means(merged, siteOf, slices.Max(siteOf)+1)
+	for k, scale := range j.outputs {
+		scatter := cloud.Choose(sites.Y.Col(k), siteOf)
+		if scale.Differences(scatter, merged.Y.Col(k), scatter); rms(merged, scatter) > steepest*radius && cloud.Likeness(scatter) > 0.25 {
+			return merged, pointOf
+		}
+	}
+	order, place := cloud.Order(scaleColumns(sites.X, j.views[0])), make([]int, sites.X.Rows)
+	for i, site := range order {
+		place[site] = i
+	}
+	return sites.Pick(order), cloud.Choose(place, cloud.Choose(siteOf, pointOf))
+}
+
+// means returns the weighted mean of the rows at each of so many points.
+func means(s train.Samples, pointOf []int, count int) train.Samples {
+	merged := train.Samples{Weights: make([]float64, count)}
 	for i, point := range pointOf {
-		merged.Weights[point] += s.Weight(i) * float64(len(firsts)) / float64(s.X.Rows)
+		merged.Weights[point] += s.Weight(i) * float64(count) / float64(s.X.Rows)
 	}
 	mean := func(m linalg.Matrix) linalg.Matrix {
-		means := linalg.New(len(firsts), m.Cols)
+		means := linalg.New(count, m.Cols)
 		for j := range m.Cols {
-			means, totals := means.Col(j), make([]float64, len(firsts))
+			means, totals := means.Col(j), make([]float64, count)
 			for i, v := range m.Col(j) {
 				if point := pointOf[i]; !math.IsNaN(v) {
 					totals[point] += s.Weight(i)
@@ -39,11 +70,11 @@ func mergeRepeats(s train.Samples) (merged train.Samples, pointOf []int) {
 		}
 		return means
 	}
-	merged.Y = mean(s.Y)
+	merged.X, merged.Y = mean(s.X), mean(s.Y)
 	for _, slopes := range s.Slopes {
 		merged.Slopes = append(merged.Slopes, mean(slopes))
 	}
-	return merged, pointOf
+	return merged
 }
 
 // distinctRows lists the first row of each kind, and says which kind each row is.

@@ -56,10 +56,13 @@ func (s *search) keep(c candidate, gaps []model.Gap) { s.kept, s.keptGaps = &c, 
 
 // finding returns what is known of the kept model's errors at the rows, given each row's point.
 func (s *search) finding(pointOf []int) finding {
-	misses, values, means := cloud.Choose(s.kept.misses, pointOf), s.rows.Y.Col(s.output), s.usual.Y.Col(0)
-	for i := 0; i < len(values) && len(means) < len(values); i++ {
-		u, _ := s.outputs[s.output].Apply(values[i])
-		misses[i] += u - means[pointOf[i]]
+	misses := cloud.Choose(s.kept.misses, pointOf)
+	if s.points.X.Rows < len(pointOf) { // a row misses as its point does, but for the difference in their residuals
+		atRows, atPoints := s.kept.node.Values(s.run.Pool, s.rows.X, 1).Data, s.kept.node.Values(s.run.Pool, s.points.X, 1).Data
+		for i, point := range pointOf {
+			u, _ := s.outputs[s.output].Apply(s.rows.Y.At(i, s.output))
+			misses[i] += (u - s.usual.Y.At(point, 0)) - (atRows[i] - atPoints[point])
+		}
 	}
 	return finding{method: s.kept.method, misses: misses, gaps: s.keptGaps}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/partition"
 )
@@ -61,6 +62,15 @@ func support(room []int32, weights []float64) []int32 {
 
 func addWeighted(b jet.Batch, y, x, weight linalg.Matrix, part Node, points []int32) {
 	defer b.Release(b.Mark())
+	if len(points) == b.N { // as under a softmax
+		values := b.NewMatrix(y.Cols)
+		part.Eval(b, values, x)
+		for j := range y.Cols {
+			b.Mul(values.Col(j), weight.Col(0), values.Col(j)) // not fused, to give the same bits as below
+			kernel.Add(y.Col(j), y.Col(j), values.Col(j))
+		}
+		return
+	}
 	sub := b.WithPoints(len(points))
 	values, phi := sub.NewMatrix(y.Cols), b.Gather(weight, points).Col(0)
 	part.Eval(sub, values, b.Gather(x, points))

@@ -147,13 +147,20 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 // slabs grew or added up to more than the tolerance.
 func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 	best.Error = math.Inf(1)
-	for goal := s.Tolerance / 3; ; {
+	const leastGoal = 1e-13
+	for goal, brokeAt := s.Tolerance/3, math.NaN(); ; {
 		m, err := s.march(whole, goal)
 		if err != nil {
 			return Result{}, err
 		}
 		if m.verdict > exhausted && !s.interrupted() {
-			return Result{}, m.last.diagnose(m.outcome)
+			// An error that grows can end a march too, but at a time that moves with the goal.
+			reached := m.last.box.Low[s.clock] - s.domain.Low[s.clock]
+			if m.slabs == 0 || math.Abs(reached-brokeAt) <= 0.01*reached || goal <= leastGoal || s.work > mostWork/3 {
+				return Result{}, m.last.diagnose(m.outcome)
+			}
+			goal, brokeAt = max(leastGoal, goal/100), reached
+			continue
 		}
 		errs := make([]float64, len(s.Outputs))
 		for k, e := range m.errors {
@@ -173,7 +180,6 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		for o, m := range s.earlier {
 			s.expected[o] = min(expected[o], m.std())
 		}
-		const leastGoal = 1e-13
 		if best.Error <= s.Tolerance || !improved || goal <= leastGoal || m.worst > 3*goal || s.interrupted() || s.work > mostWork/3 {
 			return best, nil
 		}

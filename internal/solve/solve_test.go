@@ -226,6 +226,15 @@ func TestErrorFallsAtTheRateOfTheDegree(t *testing.T) {
 	}
 }
 
+// Ahead of Fisher's front u = 0 is unstable, so a coarse solution that dips below it blows up.
+func TestAnErrorThatGrowsIsNoBlowUp(t *testing.T) {
+	const front = "1/(1 + exp(x/sqrt(6) - 5*t/6))^2"
+	text := file("u", "u_t = u_xx + u*(1 - u)", "u = "+front+" at t = 0; u = "+front+" on boundary", "[domain]; x = [-20, 60]; t = [0, 20]")
+	keepsPromise(t, compile(t, text, problem.Options{}), 1e-2, func(x []float64) float64 {
+		return math.Pow(1+math.Exp(x[0]/math.Sqrt(6)-5*x[1]/6), -2)
+	})
+}
+
 func TestNoSingleAnswer(t *testing.T) {
 	const none, many = "no solution", "many solutions"
 	for _, c := range []struct{ name, text, want string }{

@@ -93,11 +93,15 @@ func (r *region) isWhite(k int) bool {
 
 func (r *region) harm() float64 { return math.Sqrt(r.Weight) * slices.Max(r.Unseen) }
 
-// isSpent says whether the division that made a region gained too little to try another.
+// isSpent says whether, in many inputs, halving cannot pay: patches lost to learned
+// parts there, or the division that made the region gained too little.
 func (f *fitter) isSpent(r *region) bool {
-	above := r.lastDraftAbove()
-	if above == nil || len(activeInputs(r.Node, f.store.Inputs)) <= fewInputs {
+	if len(activeInputs(r.Node, f.store.Inputs)) <= fewInputs {
 		return false
+	}
+	above := r.lastDraftAbove()
+	if above == nil {
+		return r.Learned
 	}
 	return score(above.kept()) > score([]*region{above})-math.Log(leastGain)
 }

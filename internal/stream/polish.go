@@ -7,8 +7,9 @@ import (
 	"github.com/pounet/pounet/internal/poly"
 )
 
-// mostGrowths is how often a noisy region's polynomials may take on more terms.
-const mostGrowths = 4
+// A noisy region's polynomials take on more terms at most mostGrowths times, for as
+// long as that removes the share leastGrowthGain of the error, noise included.
+const mostGrowths, leastGrowthGain = 4, 3e-4
 
 // refit refits some regions on all their rows. If they may grow, it goes on for
 // as long as further terms stand out of the noise.
@@ -50,7 +51,9 @@ func (f *fitter) refit(regions []*region, mayGrow bool) {
 			}
 		}
 		for i, measured := range f.measure(fmt.Sprint("recheck", round), changed, drafts) {
-			if r := changed[i]; measured != nil && r.adopt(drafts[r].Node, *measured) && grows[r] {
+			r := changed[i]
+			before := score([]*region{r})
+			if measured != nil && r.adopt(drafts[r].Node, *measured) && grows[r] && score([]*region{r}) < before-leastGrowthGain {
 				growing = append(growing, r)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
@@ -58,7 +59,7 @@ func Fit(run train.Run, s train.Samples, rival float64, phase string) Mean {
 	run.Pool.For(members, func(m int) { team[m] = newMember(run, own(m, max(firstPoints, s.X.Rows/8)), uint64(1+m)) })
 	play := func(rounds int) Mean {
 		for range rounds {
-			run.Pool.For(members, func(m int) { team[m].round(run) })
+			run.InLanes(members, func(m int) { team[m].round(run) })
 			progress()
 		}
 		return mean(run, s, team, folds)
@@ -112,10 +113,10 @@ func FitOne(run train.Run, s train.Samples) model.Node {
 
 // mostPoints returns how many points each of some members may train on, in one lane of memory.
 func mostPoints(run train.Run, s train.Samples, members int) int {
-	const squares = 3 // the normal matrix, its factor and its inverse
+	const squares = 2 // each has a normal matrix, and the one at work its factor and its inverse
 	parameters := max(mostParameters, 4*(s.X.Cols+1))
-	free := run.Room.Lane()/members - squares*parameters*parameters
-	return min(memberPoints, max(parameters, free/(parameters+2*mostParts+3*s.X.Cols+20)))
+	free := run.Room.Lane() - (members+squares)*parameters*parameters
+	return min(memberPoints, max(parameters, free/(parameters+members*(2*mostParts+3*s.X.Cols+20)/2)))
 }
 
 // A member is one mixture in training.
@@ -138,8 +139,20 @@ func (m *member) moveTo(s train.Samples) {
 	}
 }
 
+// jacobians are most of the memory, so members take turns with them.
+var jacobians = sync.Pool{New: func() any { return new([]float64) }}
+
 // round takes a few steps, and then revises the ridges.
 func (m *member) round(run train.Run) {
+	room, size := jacobians.Get().(*[]float64), m.N*len(m.solver.Parameters)
+	if len(*room) < size {
+		*room = make([]float64, size)
+	}
+	m.jacobian = linalg.View(m.N, len(m.solver.Parameters), *room)
+	defer func() {
+		m.jacobian = linalg.Matrix{}
+		jacobians.Put(room)
+	}()
 	if m.solver.Minimise(run, stepsInRound, 1e-4); run.Context.Err() == nil {
 		m.setRidges(&m.solver)
 	}

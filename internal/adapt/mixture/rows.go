@@ -30,13 +30,13 @@ type rows struct {
 
 	outputs   linalg.Matrix // φ, then p
 	predicted []float64
-	jacobian  linalg.Matrix
+	jacobian  linalg.Matrix // lent for a round
 }
 
 func newRows(s train.Samples, parts int) *rows {
 	n := s.X.Rows
 	r := &rows{Batch: jet.Batch{Space: jet.Values, Arena: new(jet.Arena), N: n}, parts: parts, terms: poly.TotalDegree(s.X.Cols, 1), targets: s.Y.Col(0)}
-	r.design, r.outputs, r.jacobian = linalg.New(n, len(r.terms)), linalg.New(n, 2*parts), linalg.New(n, 2*parts*len(r.terms))
+	r.design, r.outputs = linalg.New(n, len(r.terms)), linalg.New(n, 2*parts)
 	poly.Tabulate(r.Batch, r.design, s.X, r.terms)
 	r.scale, r.predicted = make([]float64, n), make([]float64, n)
 	for i := range r.scale {
@@ -47,7 +47,7 @@ func newRows(s train.Samples, parts int) *rows {
 
 // start gives each part a soft neighbourhood of a random point, and no value.
 func (r *rows) start(random *rand.Rand) []float64 {
-	parameters, width := make([]float64, r.jacobian.Cols), r.design.Cols
+	parameters, width := make([]float64, 2*r.parts*r.design.Cols), r.design.Cols
 	sharpness := 3 * math.Pow(float64(r.parts), 2/float64(max(2, width-1))) / float64(width-1)
 	for part := range r.parts {
 		logit, point := parameters[part*width:(part+1)*width], random.IntN(r.N)
