@@ -38,10 +38,10 @@ with commas between them.
 Fit chooses everything itself. --parts and --degree constrain that choice, and
 the flags from --model on select the methods of the POUnet paper instead.
 
-Ctrl-C saves the best model so far, marked as unfinished.`,
+Ctrl-C saves the best model so far, marked as unfinished, and --resume goes on.`,
 		Example: `  pounet fit data.csv -o model.pou
   pounet fit engine.csv --inputs 1-3 --target "Thrust,Fuel Flow" --tol 1e-3 -o engine.pou
-  mpirun -n 4 pounet fit shards/*.parquet --memory 2GB -o large.pou
+  mpirun -n 4 --bind-to none pounet fit shards/*.parquet --memory 2GB -o large.pou
   pounet fit wave.csv --partition resnet --parts 8 --degree 1 --epochs 2000 -o wave.pou`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			return refuseOnce(cmd, wantArgs("DATA")(cmd, args[:min(1, len(args))]))

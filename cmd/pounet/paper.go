@@ -50,8 +50,8 @@ FIGURE is one of these numbers; the default is all five.
 	flags.SortFlags = false
 	flags.StringVarP(&p.folder, "output", "o", "", "write the figures to this `folder`")
 	flags.BoolVar(&p.lab.Quick, "quick", false, "use smaller networks, and fewer epochs and runs")
-	flags.Uint64Var(&p.lab.Seed, "seed", 0, "the `number` that selects the random starts")
-	flags.Uint16Var(&p.threads, "threads", 0, "the most `threads` to use (default one for each core)")
+	flags.Uint64Var(&p.lab.Seed, "seed", 0, "seed `N` of the random starts")
+	flags.Uint16Var(&p.threads, "threads", 0, "use at most `N` threads (default: one for each core)")
 	return cmd
 }
 

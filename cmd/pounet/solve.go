@@ -33,10 +33,11 @@ saves the solution as a model. A problem file is TOML:
   [define]
   nu = "0.01/pi"
 
-docs/problems.md describes the language. Solve chooses everything itself; the
-flags from --parts on take a choice over.
+docs/problems.md describes the language. Solve chooses everything itself.
+--parts and --degree constrain that choice, and the flags from --model on train
+a network instead.
 
-Ctrl-C saves the best model so far, marked as unfinished.`,
+Ctrl-C saves the best model so far, marked as unfinished, and --resume goes on.`,
 		Example: `  pounet solve burgers.toml -o burgers.pou
   pounet solve burgers.toml --tol 1e-9 --constraints hard --set nu=0.05 -o smooth.pou`,
 		Args: wantArgs("PROBLEM"),
@@ -48,7 +49,11 @@ Ctrl-C saves the best model so far, marked as unfinished.`,
 	flags.Func("set", "override an entry of [define] with `NAME=VALUE`; may be repeated", s.set)
 	addOptionFlags(flags, &s.options.Options)
 	flags.Lookup("tol").Usage = fmt.Sprintf("refine until the RMS error over each output's standard deviation is at most `E` (default %g)", pounet.DefaultTolerance)
-	flags.Lookup("relative").Hidden = true
+	flags.Lookup("optimizer").Usage = "a network's training `method`: auto, which is Adam and then Gauss-Newton, or adam"
+	// These stay defined, so that their refusal can say that they are for fits.
+	for _, name := range []string{"relative", "first-epochs", "first-rate", "ridge", "ridge-decay", "stagnation"} {
+		flags.Lookup(name).Hidden = true
+	}
 	return cmd
 }
 
