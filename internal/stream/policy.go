@@ -17,8 +17,6 @@ const (
 	leastGain = 1.3
 	// A region within nearFloor of round-off has nothing to gain from more rows.
 	nearFloor = 10
-	// refitLoss is about the error of a refit, over that of its draft on the sample.
-	refitLoss = 1.5
 )
 
 // short lists the outputs of a region that miss their goal there.
@@ -50,13 +48,12 @@ func (f *fitter) gainsFromTerms(r *region) bool {
 		slices.ContainsFunc(f.short(r), func(k int) bool { return r.Verdicts[k].Noisy })
 }
 
-// lacksOnlyRows says whether a region's draft has the terms to meet its goal, but had too few rows to.
-func (f *fitter) lacksOnlyRows(r *region) bool {
+// justMissed says whether a region misses a goal that its draft met on the sample. Its terms
+// then suffice, and it lacks only rows, as in corners.
+func (f *fitter) justMissed(r *region) bool {
 	short := f.short(r)
 	return f.gainsFromRefit(r) && len(short) > 0 &&
-		!slices.ContainsFunc(short, func(k int) bool {
-			return refitLoss*math.Hypot(r.Verdicts[k].Fitted, math.Sqrt(r.Fraction)*r.Verdicts[k].Cautious) > f.enough(r.first+k)
-		})
+		!slices.ContainsFunc(short, func(k int) bool { return r.Verdicts[k].Unseen > f.enough(r.first+k) })
 }
 
 // divide divides those of some regions that denser samples could fit better, and returns their parts.

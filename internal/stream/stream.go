@@ -110,7 +110,7 @@ func (f *fitter) fitInPasses() adapt.Result {
 	}
 	for open := f.check(f.roots, drafts); len(open) > 0 && !f.stopped; open = f.draftParts(f.divide(open)) {
 		f.refit(cloud.Filter(open, f.gainsFromTerms), true)
-		f.refit(cloud.Filter(open, f.lacksOnlyRows), false)
+		f.refit(cloud.Filter(open, f.justMissed), false)
 		f.run.Report(train.Progress{Phase: "drafting", Error: slices.Max(f.estimates())})
 	}
 	var kept []*region
@@ -151,12 +151,13 @@ func (f *fitter) draftAll() (singles train.Samples, drafts []*draft) {
 	return sieve.singles(), drafts
 }
 
-// firstSampleRows keeps the first draft small, as the other processes wait for it.
+// firstSampleRows keeps the first draft small, as the other processes wait for it,
+// unless no later draft may make up for that.
 func (f *fitter) firstSampleRows() int {
-	if f.settings.Parts > 0 { // it will be the only one
+	if f.settings.Parts > 0 || f.store.Inputs > fewInputs {
 		return f.budget.sampleRows
 	}
-	return min(f.budget.sampleRows, fewestSampled*max(2, f.store.Inputs))
+	return fewestSampled
 }
 
 // describe puts the kept regions together.
