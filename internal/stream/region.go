@@ -1,11 +1,9 @@
 package stream
 
 import (
-	"maps"
 	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/adapt"
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -193,49 +191,4 @@ func (r *region) node(kept []*region) model.Node {
 		return r.Node
 	}
 	return cloud.Cut{Ramp: r.ramp}.Join(r.halves[0].node(kept), r.halves[1].node(kept))
-}
-
-// verdict pools what the regions know of their output k.
-func verdict(regions []*region, k int) adapt.Verdict {
-	v := adapt.Verdict{
-		Method: regions[0].Verdicts[k].Method,
-		Fitted: pooled(regions, func(r *region) float64 { return r.Fitted[k] }),
-		Unseen: pooled(regions, func(r *region) float64 { return r.Unseen[k] }),
-	}
-	v.Noisy = pooled(regions, func(r *region) float64 {
-		if r.Verdicts[k].Noisy || r.hasRepeats() && r.isWhite(k) {
-			return 0
-		}
-		return r.Fitted[k]
-	}) < v.Fitted/2
-	// Caution is one over the number of points that hold the error, and those add up.
-	caution, total := 0.0, 0.0
-	for _, r := range regions {
-		squares := r.Weight * r.Unseen[k] * r.Unseen[k]
-		caution, total = caution+squares*squares*(r.Cautious[k]/(r.Unseen[k]+1e-300)-1), total+squares
-	}
-	v.Unseen *= 1 + max(0, caution)/(total*total+1e-300)
-	levels := map[int][]float64{}
-	for _, r := range regions {
-		for _, gap := range r.Verdicts[k].Gaps {
-			levels[gap.Input] = append(levels[gap.Input], gap.Levels...)
-		}
-	}
-	for _, input := range slices.Sorted(maps.Keys(levels)) {
-		spread := pooled(regions, func(r *region) float64 {
-			if i := slices.IndexFunc(r.Verdicts[k].Gaps, func(g model.Gap) bool { return g.Input == input }); i >= 0 {
-				return r.Verdicts[k].Gaps[i].Spread
-			}
-			return 0
-		})
-		v.Gaps = append(v.Gaps, model.Gap{Input: input, Levels: distinct(levels[input]), Spread: spread})
-	}
-	return v
-}
-
-// distinct sorts levels, and drops those that differ by round-off alone.
-func distinct(levels []float64) []float64 {
-	slices.Sort(levels)
-	tie := 1e-9 * (levels[len(levels)-1] - levels[0])
-	return slices.CompactFunc(levels, func(a, b float64) bool { return math.Abs(a-b) <= tie })
 }

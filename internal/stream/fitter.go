@@ -6,27 +6,9 @@ import (
 
 	"github.com/pounet/pounet/internal/adapt"
 	"github.com/pounet/pounet/internal/cloud"
-	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/team"
 	"github.com/pounet/pounet/internal/train"
 )
-
-// A Job is the rows of a team, and how to fit them.
-type Job struct {
-	Store    *Store
-	Survey   Survey
-	Team     team.Team
-	Settings adapt.Settings
-}
-
-// A Result is a finished model. Only rank 0 gets one.
-type Result struct {
-	adapt.Result
-	Notes []string
-}
-
-// A SettingsError says that the settings cannot be used on these rows.
-type SettingsError struct{ error }
 
 type fitter struct {
 	run      train.Run
@@ -43,51 +25,6 @@ type fitter struct {
 	stopped bool
 	failure error
 	notes   []string
-}
-
-// Fit fits the rows of all the team's stores: whole, if one search can hold them, and else in passes.
-func Fit(run train.Run, job Job) (Result, error) {
-	f := &fitter{run: run, store: job.Store, survey: job.Survey, team: job.Team, budget: job.Store.budget, settings: job.Settings}
-	f.settings.Memory = f.budget.searchMemory
-	if err := job.check(); err != nil {
-		return Result{}, SettingsError{err}
-	}
-	fit := f.fitInPasses
-	if job.isWhole() {
-		fit = f.fitWhole
-	}
-	result := fit()
-	return Result{result, f.notes}, team.Agree(f.team, f.failure)
-}
-
-// Searched returns how many rows one search will hold.
-func (j Job) Searched() int {
-	if j.isWhole() {
-		return j.Survey.Rows
-	}
-	return j.Store.budget.sampleRows
-}
-
-func (j Job) isWhole() bool {
-	rows, b, alone := j.Survey.Rows, j.Store.budget, j.Team.Size() == 1
-	switch {
-	case rows <= mostWhole, j.Settings.Paper != nil && alone:
-		return b.given == 0 || rows <= b.wholeRows
-	case j.Settings.Parts > 0 || j.Settings.Degree != nil: // a sample could not bear as many parts or terms
-		return alone && rows <= b.wholeRows
-	}
-	return false
-}
-
-func (j Job) check() error {
-	b := j.Store.budget
-	if j.Settings.Paper != nil && !j.isWhole() {
-		return fmt.Errorf("the paper's methods need all %d rows in the memory of one process: run only one, with no memory limit, or use the automatic fit", j.Survey.Rows)
-	}
-	if needed := int64(j.Searched()) * b.searchRow; b.given > 0 && needed > max(b.given, leastSearchMemory) {
-		return fmt.Errorf("rows of %d numbers need a memory limit of at least %d MB; raise it, or fit fewer outputs at a time", j.Store.width(), needed/1e6+1)
-	}
-	return nil
 }
 
 func (f *fitter) fitWhole() (result adapt.Result) {
@@ -158,34 +95,6 @@ func (f *fitter) firstSampleRows() int {
 		return f.budget.sampleRows
 	}
 	return fewestSampled
-}
-
-// describe puts the kept regions together.
-func (f *fitter) describe(sample train.Samples, drafts []*draft) adapt.Result {
-	var (
-		fields   []model.Field
-		verdicts []adapt.Verdict
-	)
-	for i, root := range f.roots {
-		if root.fit == nil {
-			f.note("the fit stopped before it had been through all the rows, so the model and its estimate rest on a sample")
-			d := *drafts[i]
-			d.Fraction = 1
-			measured := report{Weight: 1, Patterned: make([]bool, root.outputs)}
-			for _, v := range d.Verdicts {
-				measured.Fitted = append(measured.Fitted, v.Fitted)
-			}
-			root.fit = newFit(d, measured, 1)
-		}
-		kept := root.kept()
-		fields = append(fields, model.Field{Outputs: root.outputs, Node: root.node(kept)})
-		for k := range root.outputs {
-			verdicts = append(verdicts, verdict(kept, k))
-		}
-	}
-	result := adapt.Describe(f.run, sample, f.settings, fields, verdicts, f.survey.ranges(0, f.store.Inputs))
-	result.Hurried = f.stopped
-	return result
 }
 
 func (f *fitter) note(note string) {
