@@ -43,8 +43,8 @@ func (t *training) openCheckpoint(o Options, data func() string) error {
 }
 
 // closeCheckpoint saves a run that was cut short, and reports any failure to save.
-func (t training) closeCheckpoint() error {
-	if t.Context.Err() != nil {
+func (t training) closeCheckpoint(cutShort bool) error {
+	if cutShort {
 		t.Book.Save()
 	}
 	if lost, is := errors.AsType[lostCheckpoint](context.Cause(t.failable)); is {

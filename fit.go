@@ -62,7 +62,7 @@ func FitBatches(ctx context.Context, batches iter.Seq2[Data, error], options Opt
 		return nil, err
 	}
 	result, err := stream.Fit(t.Run, job)
-	t.shareStop(job.Team, result.Hurried)
+	t.shareInterruption(job.Team, result.Hurried)
 	if _, wrong := errors.AsType[stream.SettingsError](err); wrong {
 		err = inputError{err}
 	}

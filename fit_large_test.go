@@ -225,6 +225,15 @@ func TestAFitOutOfTimeSaysThatItRestsOnASample(t *testing.T) {
 	}
 }
 
+// The trainer gets only a share of the time, so it stops before the limit itself.
+func TestAFitThatHurriedKeepsItsCheckpoint(t *testing.T) {
+	options := pounet.Options{Partition: "rbf", Epochs: 1e7, TimeLimit: time.Second, Checkpoint: filepath.Join(t.TempDir(), "c")}
+	info := mustFit(t, scattered(1, 100, 1, ripple).data(), options).Info()
+	if _, err := os.Stat(options.Checkpoint); err != nil || !info.CutShort {
+		t.Errorf("the status is %q, cut short is %v, and the checkpoint: %v", info.Status, info.CutShort, err)
+	}
+}
+
 func TestFilesThatCannotBeWrittenEndAFit(t *testing.T) {
 	absent := filepath.Join(t.TempDir(), "absent")
 	_, err := pounet.Fit(t.Context(), threeOutputs(), pounet.Options{Memory: tiny, Checkpoint: filepath.Join(absent, "c"), CheckpointEvery: time.Nanosecond})

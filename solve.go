@@ -48,7 +48,7 @@ func Solve(ctx context.Context, p Problem, options SolveOptions) (*Model, error)
 	}
 	result, err := options.solve(t.Run, compiled)
 	if err != nil {
-		return nil, cmp.Or[error](t.closeCheckpoint(), inputError{err})
+		return nil, cmp.Or[error](t.closeCheckpoint(t.Context.Err() != nil), inputError{err})
 	}
 	info := describeSolution(compiled, result)
 	info.Tolerance = options.Tolerance

@@ -2,6 +2,7 @@ package pounet
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
@@ -17,6 +18,7 @@ type training struct {
 	cancel           context.CancelCauseFunc
 	watch            *stopwatch
 	endTimer         context.CancelFunc
+	interrupted      bool // in another process
 }
 
 func (o Options) begin(ctx context.Context, watch *stopwatch) training {
@@ -35,31 +37,24 @@ func (t training) release() {
 	t.cancel(nil)
 }
 
-// shareStop takes on the cause of another process's stop, if that cut the work
-// short: a signal or the time limit may have reached only some of a team.
-func (t *training) shareStop(members team.Team, hurried bool) {
-	type stop struct{ Stopped, Interrupted bool }
-	for _, other := range team.Share(members, stop{t.Context.Err() != nil, t.caller.Err() != nil}) {
-		if hurried && other.Stopped {
-			t.cancel(nil)
-		}
-		if hurried && other.Interrupted {
-			t.caller = t.failable // which is now cancelled
-		}
-	}
+// shareInterruption counts as interrupted a run that was cut short because any
+// process was, as a signal may have reached only some of a team.
+func (t *training) shareInterruption(members team.Team, hurried bool) {
+	t.interrupted = slices.Contains(team.Share(members, t.caller.Err() != nil), true) && hurried
 }
 
 // finish completes the description of a trained function. Hurried says that the
 // time limit cut some of the work short.
 func (t training) finish(function *model.Model, info Info, hurried bool) (*Model, error) {
-	if err := t.closeCheckpoint(); err != nil {
+	info.CutShort = hurried || t.Context.Err() != nil
+	if err := t.closeCheckpoint(info.CutShort); err != nil {
 		return nil, err
 	}
 	for _, field := range function.Fields {
 		info.Parts, info.Coefficients = info.Parts+field.Node.Parts(), info.Coefficients+field.Node.Size()
 	}
 	switch {
-	case t.caller.Err() != nil:
+	case t.interrupted || t.caller.Err() != nil:
 		info.Status = Unfinished
 	case info.Tolerance > 0 && !(info.EstimatedError <= info.Tolerance):
 		info.Status = ToleranceMissed
@@ -68,6 +63,6 @@ func (t training) finish(function *model.Model, info Info, hurried bool) (*Model
 	default:
 		info.Status = Done
 	}
-	info.Phases, info.CutShort = t.watch.lap(), t.Context.Err() != nil
+	info.Phases = t.watch.lap()
 	return &Model{info: info, function: function, pool: t.Pool}, nil
 }

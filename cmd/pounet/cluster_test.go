@@ -24,7 +24,7 @@ func TestRanksAgreeWithOneProcess(t *testing.T) {
 		}{
 			{fitShards, 2, 3 * shardRows},
 			{"0.csv 1.csv --memory 10MB --tol 1e-4 -o model.pou", 3, 2 * shardRows}, // more ranks than files
-			{"few.csv --degree 6 --parts 16 -o model.pou", 2, 3000},      // fitted whole, by rank 0
+			{"few.csv --degree 6 --parts 16 -o model.pou", 2, 3000},                 // fitted whole, by rank 0
 		} {
 			c.start(1, "", launch.arguments).expect(0, "saved:")
 			alone, truth, _ := c.values()
