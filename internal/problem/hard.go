@@ -59,6 +59,9 @@ func (c *compiler) makeHard(p *Problem) {
 		for _, pin := range own {
 			hard[pin.condition] = true
 		}
+		if len(own) > 0 {
+			p.Pinned = append(p.Pinned, field)
+		}
 		if guess := c.guesses[field]; guess != nil && len(own) > 0 {
 			guess.node = c.guessOfN(guess.node, forms[field])
 		}

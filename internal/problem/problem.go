@@ -15,6 +15,8 @@ type Problem struct {
 	// Fields names what is solved for: the unknowns or, under hard constraints,
 	// the N of each u = G + D·N.
 	Fields []string
+	// Pinned lists the fields whose hard constraints give the unknown's value somewhere.
+	Pinned []int
 	// The scalars that a residual can use are the Parameters and then the Integrals.
 	Parameters []Parameter
 	Integrals  []Integral
@@ -132,6 +134,8 @@ type Residual struct {
 	Scalars []int
 	// Linear says that its partial derivatives depend on no slot and no scalar.
 	Linear bool
+	// Degree is that of a polynomial in the coordinates and slots, or +Inf for any other function.
+	Degree float64
 
 	system   *system
 	site     site

@@ -41,6 +41,7 @@ func (s *system) residual(at site, n expr.Node) *Residual {
 		}
 	}
 	for _, form := range forms {
+		r.Degree = max(r.Degree, s.degree(form))
 		results := []expr.Node{form}
 		for _, v := range slices.Concat(slots, scalars) {
 			partial := s.g.Partial(v)(form)

@@ -3,6 +3,7 @@ package solve
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
@@ -64,6 +65,7 @@ func (s *slab) denser() []*element {
 	}
 	share := s.box.Width(max(0, s.clock)) / s.domain.Width(max(0, s.clock))
 	factor := math.Pow(auditPoints*max(share, 0.2)/float64(points), 1/float64(len(s.Coordinates)))
+	factor = min(factor, s.enoughDensity())
 	dense := make([]*element, len(s.elements))
 	s.pool().For(len(dense), func(i int) {
 		dense[i] = new(*s.elements[i])
@@ -71,6 +73,28 @@ func (s *slab) denser() []*element {
 		s.placeRows(dense[i], density{dense[i].degrees, min(max(factor, 1.15), 60), false})
 	})
 	return dense
+}
+
+// enoughDensity returns a factor of points past which there is nothing to find. If every
+// row is a polynomial over a whole box, so many determine it, and nothing can hide between them.
+func (s *slab) enoughDensity() float64 {
+	if len(s.Materials) > 1 || s.Materials[0] != nil || slices.ContainsFunc(s.Integrals, constrains) {
+		return math.Inf(1)
+	}
+	degree := 1.0
+	for _, r := range s.Equations {
+		degree = max(degree, r.Degree)
+	}
+	for _, c := range s.Conditions {
+		switch {
+		case len(s.Coordinates) == 1: // it is at points
+		case c.Place.IsWhole():
+			degree = max(degree, c.Residual.Degree)
+		default:
+			return math.Inf(1)
+		}
+	}
+	return degree + 1
 }
 
 // compare visits each element's stated rows at the further points with the sign 1, and at the usual ones with -1.

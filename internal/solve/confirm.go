@@ -22,9 +22,8 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 			return v, done, nil
 		}
 	}
-	// Round-off is a residual too, and the weakest change of the solution magnifies it most.
-	roundOff := 0x1p-53 / fine * min(20, max(1, 1e-3/fine))
-	if roundOff > goal && s.clock >= 0 && fine < 1e-4 {
+	roundOff := roundOffFor(fine)
+	if roundOff > goal && s.clock >= 0 && fine < 1e-4 && !s.keepsSpan {
 		return tooLong, true, nil
 	}
 	w.best.raise(roundOff)
@@ -33,6 +32,9 @@ func (s *slab) confirm(w *watch, now outcome, goal float64) (v verdict, done boo
 	}
 	return v, done, err
 }
+
+// roundOffFor returns the error from round-off. That is a residual too, which the weakest change of the solution magnifies most.
+func roundOffFor(weakest float64) float64 { return 0x1p-53 / weakest * min(20, max(1, 1e-3/weakest)) }
 
 // inspect acts on an audit, given the least error worth reaching and the weakest change of the solution.
 func (s *slab) inspect(w *watch, now outcome, reachable, fine float64) (v verdict, done bool, err error) {

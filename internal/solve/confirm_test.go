@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
 )
 
@@ -64,6 +65,31 @@ func TestProblemsThatHideTheirErrors(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			keepsPromise(t, compile(t, c.text, problem.Options{Hard: c.hard}), c.tolerance, c.truth)
 		})
+	}
+}
+
+func TestHardConstraintsStartFromTheirOwnInterpolant(t *testing.T) {
+	for _, sign := range []string{"+", "-"} {
+		text := file("u", "u'' "+sign+" u*u' = w'' "+sign+" w*w'", "u = w on boundary", unitLine+"; [define]; w = 'x^4'")
+		s := newSolver(newRun(t.Context(), 1), compile(t, text, problem.Options{Hard: true}), Settings{Tolerance: 1e-6})
+		s.storage = new(linalg.Storage)
+		start, err := s.firstSlab()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if mean := start.survey(start.measured).values[0].mean; math.Abs(mean-0.5) > 1e-9 {
+			t.Errorf("with %s u·u', the start has the mean %g, not that of the straight line", sign, mean)
+		}
+	}
+}
+
+func TestASingularStartOfAConstrainedSystemIsNotRefused(t *testing.T) {
+	text := file("u; v; w", "u' = w - 100 - v; v' = u - v + diff(t^0.85, t) + t^0.85 - sin(t + 1); u = sin(t + 1)", "u = sin(1) at t = 0; v = 0 at t = 0", "[domain]; t = [0, 2]")
+	result, got := mustSolve(t, compile(t, text, problem.Options{}), Settings{Tolerance: 1e-10}), make([]float64, 3)
+	for at := 0.05; at < 2; at += 0.1 {
+		if result.Model.Derivatives(nil, 0, got, []float64{at}); result.Error > 1e-4 || math.Abs(got[2]-100-math.Cos(at+1)-math.Pow(at, 0.85)) > 10*result.Error {
+			t.Errorf("at %g, w is %.12g, with an estimate of %.2g", at, got[2], result.Error)
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ func (s *slab) level(field int) {
 	usesValue := func(r *problem.Residual) bool {
 		return slices.ContainsFunc(r.Slots, func(slot problem.Slot) bool { return slot.Field == field && sum(slot.Orders) == 0 })
 	}
-	pinned := slices.ContainsFunc(s.Data, func(data problem.Observations) bool { return data.Output == field })
+	pinned := slices.Contains(s.Pinned, field) || slices.ContainsFunc(s.Data, func(data problem.Observations) bool { return data.Output == field })
 	var laws []*problem.Residual
 	for _, c := range s.Conditions {
 		if r := c.Residual; usesValue(r) && r.Linear {

@@ -88,6 +88,7 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 // solveNext solves the next slab, which it shortens for as long as that may help.
 func (m *march) solveNext(whole *slab, goal float64) (current *slab, shortened bool, err error) {
 	s, lastResidual := whole.solver, math.Inf(1)
+	soundSpan := 0.0 // the longest on which Gauss-Newton converged
 	for tries := 0; ; tries++ {
 		if current == nil {
 			if current, err = m.next(whole); err != nil {
@@ -106,10 +107,15 @@ func (m *march) solveNext(whole *slab, goal float64) (current *slab, shortened b
 			}
 		}
 		illPosed := m.verdict == inconsistent || m.verdict == undetermined && len(s.Coordinates) == 1
+		shortest := m.span <= max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start))
 		switch {
-		case m.span <= max(1e-13*s.domain.Width(s.clock), 1e4*ulp(start)) || s.interrupted():
+		case shortest && m.last == nil && m.verdict > exhausted && soundSpan > 0:
+			current, err = m.gradeStart(whole, current, soundSpan, goal)
+			return current, true, err
+		case shortest || s.interrupted():
 			return current, tries > 0, nil
 		case m.verdict == tooLong && m.left < closely:
+			soundSpan = max(soundSpan, m.span)
 			current = current.until(start + m.span*min(0.5, max(0.125, current.room())))
 		case m.verdict == tooLong || illPosed && tries < mostRetries:
 			current, m.span = nil, m.span/3
@@ -117,6 +123,21 @@ func (m *march) solveNext(whole *slab, goal float64) (current *slab, shortened b
 			return current, tries > 0, nil
 		}
 	}
+}
+
+// gradeStart solves a first slab of a given span, as shortening ended in one that failed.
+// An unknown that follows from another's rate drowns in round-off as a slab shrinks
+// towards a singular start, but not if only a part of the slab does.
+func (m *march) gradeStart(whole, failed *slab, span, goal float64) (*slab, error) {
+	long := whole.until(whole.box.Low[whole.clock] + span)
+	long.keepsSpan = true
+	copy(long.scales, long.balance)
+	o, err := long.adapt(goal)
+	if err != nil || o.verdict > exhausted || !(o.error < closely) {
+		return failed, err
+	}
+	m.outcome, m.span = o, span
+	return long, nil
 }
 
 // next returns a slab of about the march's span, from where it has reached.

@@ -28,6 +28,8 @@ type slab struct {
 	// lastResidual is that of the longer slab that this one replaces, or infinite.
 	lastResidual float64
 	hasFallback  bool
+	// keepsSpan says that shortening has been tried, so trouble in time is graded into instead.
+	keepsSpan bool
 }
 
 // patience returns the context that may end a solve. Until there is a solution to fall back on, none may.
@@ -179,6 +181,8 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 		return 0, false, nil
 	case now.error <= goal:
 		return s.confirm(w, now, goal)
+	case s.keepsSpan && now.error < 1e3*roundOffFor(s.weakest(now.system)): // further grading would drown in it
+		return s.confirm(w, now, now.error)
 	}
 	w.lastLeft = math.Inf(1)
 	pulled := now.misfit.total > 10*now.misfit.equations // by data, which is no contradiction
@@ -198,7 +202,7 @@ func (s *slab) improve(w *watch, now outcome, reweighed bool) (v verdict, done b
 		return 0, false, nil
 	}
 	changes := s.changes()
-	if s.clock >= 0 && s.wantsShorter(changes, now.residual) {
+	if s.clock >= 0 && !s.keepsSpan && s.wantsShorter(changes, now.residual) {
 		return tooLong, true, nil
 	}
 	s.apply(changes, len(changes) > 0 && w.suspicions == 0)

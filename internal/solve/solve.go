@@ -148,6 +148,7 @@ func (s *solver) solveAtOnce(whole *slab) (Result, error) {
 func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 	best.Error = math.Inf(1)
 	const leastGoal = 1e-13
+	setbacks := 0
 	for goal, brokeAt := s.Tolerance/3, math.NaN(); ; {
 		m, err := s.march(whole, goal)
 		if err != nil {
@@ -173,7 +174,11 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 		if err != nil {
 			return Result{}, err
 		}
-		improved := result.Error < best.Error/2 || best.Error > 0.1
+		// Errors that grow do so erratically, so far from round-off one poor march proves nothing.
+		if setbacks++; result.Error < best.Error/2 || best.Error > 0.1 {
+			setbacks = 0
+		}
+		improved := setbacks == 0 || setbacks == 1 && goal > 1000*leastGoal
 		if result.Error < best.Error || best.Model == nil {
 			best = result
 		}

@@ -1,0 +1,32 @@
+package problem
+
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/expr"
+)
+
+// degree returns a bound on that of an expression as a polynomial in the coordinates and slots, or +Inf.
+func (s *system) degree(root expr.Node) float64 {
+	g, degrees := s.g, map[expr.Node]float64{}
+	g.Walk([]expr.Node{root}, coordinateClass|slotClass, func(n expr.Node) {
+		args, op, degree := g.Operands(n), g.Op(n), math.Inf(1)
+		switch {
+		case len(args) == 0:
+			degree = 1
+		case op == expr.Add, op == expr.Sub:
+			degree = max(degrees[args[0]], degrees[args[1]])
+		case op == expr.Mul, op == expr.Div && degrees[args[1]] == 0:
+			degree = degrees[args[0]] + degrees[args[1]]
+		case op == expr.Pow:
+			if power, _ := g.Value(args[1]); power > 0 && power == math.Round(power) {
+				degree = power * degrees[args[0]]
+			}
+		}
+		degrees[n] = degree
+	})
+	return degrees[root]
+}
+
+// IsWhole says whether a place is all of the faces or slices that it lies on, with no test to pass.
+func (p *Place) IsWhole() bool { return p.surface == nil && p.where == expr.One }
