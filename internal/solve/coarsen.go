@@ -31,6 +31,9 @@ func (s *slab) coarsen() (groups []group) {
 	return groups
 }
 
+// idleNeed is the need along an axis below which two elements of any widths can become one of about their degree.
+const idleNeed = 0.03
+
 // joined returns the union of two groups, or none if they do not make an easy box.
 func (s *slab) joined(a, b group) group {
 	first, second := a.members[0], b.members[0]
@@ -38,6 +41,7 @@ func (s *slab) joined(a, b group) group {
 		return group{}
 	}
 	union, seams := group{[]*element{first, second}, a.box.Clone(), slices.Clone(a.degrees)}, 0
+	most := 0.6 * s.mostTerms(first)
 	for j := range union.degrees {
 		union.degrees[j] = max(a.degrees[j], b.degrees[j])
 		if j == s.clock || a.box.Low[j] == b.box.Low[j] && a.box.High[j] == b.box.High[j] {
@@ -46,12 +50,17 @@ func (s *slab) joined(a, b group) group {
 		union.box.Low[j], union.box.High[j] = min(a.box.Low[j], b.box.Low[j]), max(a.box.High[j], b.box.High[j])
 		_, parted := s.feature(&element{box: union.box}, j)
 		abut := a.box.High[j] == b.box.Low[j] || b.box.High[j] == a.box.Low[j]
-		if parted || !abut || math.Abs(a.box.Width(j)/b.box.Width(j)-1) > 1e-6 {
+		idle := s.Degree == nil && max(first.need.excess*first.need.axes[j], second.need.excess*second.need.axes[j]) < idleNeed
+		if parted || !abut || !idle && math.Abs(a.box.Width(j)/b.box.Width(j)-1) > 1e-6 {
 			return group{}
 		}
-		union.degrees[j], seams = union.degrees[j]*3/2, seams+1
+		if seams++; idle {
+			union.degrees[j], most = max(first.degrees[j], second.degrees[j])+1, nearlyDone*s.mostTerms(first)
+		} else {
+			union.degrees[j] = union.degrees[j] * 3 / 2
+		}
 	}
-	if seams != 1 || countTerms(union.degrees) > 0.6*s.mostTerms(first) {
+	if seams != 1 || countTerms(union.degrees) > most {
 		return group{}
 	}
 	return union

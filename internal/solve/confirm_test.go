@@ -59,6 +59,8 @@ func TestProblemsThatHideTheirErrors(t *testing.T) {
 			false, 1e-2, func(x []float64) float64 { return x[0] * math.Exp(20*x[0]*x[0]-20) }},
 		{"a saddle on an offset", file("u", "u'' = (u - 1e5) - 2*(u - 1e5)^3", "u = 1e5 + 1/cosh(3) at t = 0; u' = tanh(3)/cosh(3) at t = 0", "[domain]; t = [0, 12]"),
 			false, 1e-3, func(x []float64) float64 { return 1e5 + 1/math.Cosh(x[0]-3) }},
+		{"a front that runs into an unstable state", file("u", "u_t = u_xx + u*(1 - u)", "u = w at t = 0; u = w on boundary", "[domain]; x = [-15, 50]; t = [0, 18]; [define]; w = '1/(1 + exp(x/sqrt(6) - 5*t/6))^2'"),
+			false, 1e-2, func(x []float64) float64 { return math.Pow(1+math.Exp(x[0]/math.Sqrt(6)-5*x[1]/6), -2) }},
 		{"a steep law far from zero", file("u", "-u'' + exp(u - 3e5) = sin(x) + exp(sin(x))", "", "periodic = ['x']; [domain]; x = [0, '2*pi']"),
 			false, 1e-6, func(x []float64) float64 { return 3e5 + math.Sin(x[0]) }},
 	} {

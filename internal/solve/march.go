@@ -34,6 +34,8 @@ type march struct {
 	errors []moments
 	// largest is the most relative error that a slab made by itself, and worst the most of one that fell short.
 	largest, worst float64
+	// carried is the largest relative error in the last slab.
+	carried float64
 	// slabs counts them, and span is the length to try for the next.
 	slabs int
 	span  float64
@@ -49,11 +51,11 @@ const (
 )
 
 // march solves one slab after another, each to the given goal. It makes each as
-// long as Gauss-Newton and the degree in time can cope with.
-func (s *solver) march(whole *slab, goal float64) (*march, error) {
+// long as Gauss-Newton and the degree in time can cope with. A hasty march ends once it is lost.
+func (s *solver) march(whole *slab, goal float64, hasty bool) (*march, error) {
 	m := &march{errors: make([]moments, len(s.Outputs)), span: s.domain.Width(s.clock)}
 	clear(s.earlier)
-	if !s.linear { // a short slab that proves easy costs less than a long one that fails
+	if !s.linear || s.startsRough() { // a short slab that proves easy costs less than a long one that fails
 		m.span /= 8
 	}
 	easySteps := 4 // the most factorisations that a slab of the right length takes
@@ -65,6 +67,9 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		current, shortened, err := m.solveNext(whole, goal)
 		if err != nil {
 			return nil, err
+		}
+		if hasty && m.isLost(current) && !s.interrupted() && s.work < mostWork/3 {
+			m.verdict = tooLong
 		}
 		if m.verdict > exhausted && !s.interrupted() {
 			m.last = current
@@ -83,6 +88,13 @@ func (s *solver) march(whole *slab, goal float64) (*march, error) {
 		}
 	}
 	return m, nil
+}
+
+// startsRough says whether the initial values have a kink or a jump.
+func (s *solver) startsRough() bool {
+	return slices.ContainsFunc(s.Features, func(f geom.Box) bool {
+		return f.High[s.clock] == s.domain.Low[s.clock] && len(freeAxes(f)) < len(s.Coordinates)-1
+	})
 }
 
 // solveNext solves the next slab, which it shortens for as long as that may help.
@@ -123,6 +135,14 @@ func (m *march) solveNext(whole *slab, goal float64) (current *slab, shortened b
 			return current, tries > 0, nil
 		}
 	}
+}
+
+// isLost says whether a march has slowed to a crawl while it carries an error as large as
+// the solution. It then follows a blow-up that the error may have caused, at great cost.
+func (m *march) isLost(current *slab) bool {
+	const crawl = 100 // times shorter than the slabs so far
+	covered := current.box.Low[current.clock] - current.domain.Low[current.clock]
+	return m.carried > 1 && crawl*m.span*float64(m.slabs) < covered
 }
 
 // gradeStart solves a first slab of a given span, as shortening ended in one that failed.
@@ -185,8 +205,10 @@ func (m *march) accept(s *slab) error {
 		}
 	}
 	v := s.survey(s.measured, carried)
+	m.carried = 0
 	for o, own := range m.outputs {
 		total := v.changes[0][o]
+		m.carried = max(m.carried, total.rms()/m.units[o])
 		m.errors[o] = m.errors[o].plus(moments{measure: total.measure, scatter: total.measure * math.Pow(max(own, total.rms()), 2)})
 	}
 	addMoments(s.earlier, v.values)

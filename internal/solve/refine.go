@@ -38,7 +38,7 @@ func (s *slab) polluted() []bool {
 	polluted := make([]bool, len(s.elements))
 	for _, j := range s.joints {
 		for side, e := range j.sides {
-			if other := j.sides[1-side].need; s.clock < 0 && e.need.rate > doubtfulRate && other.rate > slowRate && other.excess > farWorse*e.need.excess {
+			if other := j.sides[1-side].need; e.need.rate > doubtfulRate && other.rate > slowRate && other.excess > farWorse*e.need.excess {
 				polluted[j.numbers[side]] = true
 			}
 		}

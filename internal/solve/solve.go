@@ -150,7 +150,8 @@ func (s *solver) solveInSlabs(whole *slab) (best Result, err error) {
 	const leastGoal = 1e-13
 	setbacks := 0
 	for goal, brokeAt := s.Tolerance/3, math.NaN(); ; {
-		m, err := s.march(whole, goal)
+		isFirst := best.Model == nil && math.IsNaN(brokeAt) // so a refusal always rests on one that was seen through
+		m, err := s.march(whole, goal, isFirst && goal > leastGoal && len(s.Coordinates) > 1)
 		if err != nil {
 			return Result{}, err
 		}
