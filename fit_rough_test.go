@@ -83,3 +83,15 @@ func TestNearRepeatsDoNotVouchForTheGapsBetweenThem(t *testing.T) {
 		fresh.requireAccuracy(t, mustFit(t, sampleAt(s.x, waves).data(), pounet.Options{Memory: c.memory}), limit)
 	}
 }
+
+// Least squares has no points to spare in such features.
+func TestCleanFeaturesOfAFewPointsAreInterpolated(t *testing.T) {
+	for name, f := range map[string]func([]float64) float64{
+		"waves": func(x []float64) float64 { return math.Sin(3000 * x[0] * x[0] * (1 - x[0]) * (1 - x[0])) },
+		"peak":  func(x []float64) float64 { return 1 / (1 + 1e5*(x[0]-0.31)*(x[0]-0.31)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			scattered(2, 5000, 1, f).requireAccuracy(t, mustFit(t, scattered(1, 2000, 1, f).data(), pounet.Options{}), 1e-3)
+		})
+	}
+}

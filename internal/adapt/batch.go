@@ -102,10 +102,13 @@ func (b *batch) search(points train.Samples, first, count int) (all []*search) {
 		all[k].usual, all[k].smoothest = v, v
 	}
 	open := b.searchPatches(all)
+	x := points.X
 	for _, s := range open {
+		if b.suitsChain(x) && s.wantsBetterThan(0) {
+			s.tryChain()
+		}
 		s.nearlyExact = len(b.grid) == 0 && isNearlyExact(s.closest())
 	}
-	x := points.X
 	if !b.Sampled && !b.Together && x.Rows >= fewestForBumps && x.Rows <= mostForBumps && x.Cols <= mostBumpInputs {
 		b.searchBumps(open)
 	}

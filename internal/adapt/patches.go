@@ -1,11 +1,13 @@
 package adapt
 
 import (
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/pounet/pounet/internal/adapt/patch"
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/train"
 )
@@ -81,6 +83,22 @@ func (b *batch) tryPatches(views []view, aims []patch.Aim) (candidates []candida
 		candidates = append(candidates, v.add("adaptive polynomial patches", trees[k].Root, trees[k].Misses, 0, func() [][]float64 { return between()[k] }))
 	}
 	return candidates, trees
+}
+
+func (b *batch) suitsChain(x linalg.Matrix) bool {
+	return x.Cols == 1 && len(b.grid) == 0 && !b.Sampled && !b.Together && x.Rows >= patch.FewestForChain && x.Rows <= mostForBumps
+}
+
+// tryChain adds interpolants as a candidate if they are worth their size, as only on clean data they can be.
+func (s *search) tryChain() {
+	gain := 1.5
+	if isNearlyExact(s.closest()) {
+		gain = 3 // beside a jump, less is luck
+	}
+	tree := patch.Chain(s.run, s.usual.Samples, roundOff(s.outputs[s.output]))
+	if !slices.ContainsFunc(tree.Misses, math.IsNaN) && gain*rms(s.points, tree.Misses) < s.closest().onLevels {
+		s.usual.add("local polynomial interpolants", tree.Root, tree.Misses, 0, func() [][]float64 { return nil })
+	}
 }
 
 // powerLawViews returns views with positive inputs in the logarithm, and then
