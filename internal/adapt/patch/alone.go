@@ -24,7 +24,13 @@ func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
 		if f.over() || credit < -2 || credit < 0 && suspicions[k] < outstanding*usual {
 			break
 		}
-		shared, alone := fits[k], f.fitWhole(whole.outputs([]int{k}), aims[k:k+1])[0]
+		own := whole.outputs([]int{k})
+		// One that has met its goal can gain only in size.
+		if fits[k].error <= aims[k].Goal && len(staying) > 1 && !f.mayFitIn(own, aims[k], fits[k].node.Size()/sizeGain) {
+			credit--
+			continue
+		}
+		shared, alone := fits[k], f.fitWhole(own, aims[k:k+1])[0]
 		gain := max(shared.error, aims[k].Goal) / max(alone.error, aims[k].Goal)
 		smaller := gain >= 1 && sizeGain*alone.node.Size() < shared.node.Size()
 		if gain > errorGain || smaller || alone.hasSeam && whole.beats(alone, shared) || len(staying) == 1 {
@@ -34,6 +40,13 @@ func (f *fitter) tryAlone(whole cell, aims []Aim, fits []fit) (staying []int) {
 		}
 	}
 	return staying
+}
+
+// mayFitIn says whether an output alone may need under so many coefficients. On
+// many points it asks a sample, as more points seldom need fewer.
+func (f *fitter) mayFitIn(own cell, aim Aim, coefficients int) bool {
+	const thinning = 8
+	return own.size() < thinning*trialPoints || f.fitWhole(own.sample(own.size()/thinning), []Aim{aim})[0].node.Size() < coefficients
 }
 
 // regroup refits the outputs that stay, as their trees were shaped by those that left.
