@@ -95,3 +95,14 @@ func TestCleanFeaturesOfAFewPointsAreInterpolated(t *testing.T) {
 		})
 	}
 }
+
+// Within a cell of a few levels, a front could pass through them all and miss nothing.
+func TestAFrontDoesNotHideBetweenLevels(t *testing.T) {
+	f := func(x []float64) float64 {
+		kelvin := 230 + 170*x[2]
+		width, drive := 1.7234e-4*kelvin, (1.2*x[0]-0.75+1e-3*kelvin)/1.3
+		knee := func(v float64) float64 { return math.Pow(math.Log1p(math.Exp(v/width)), 2) }
+		return (knee(drive) - knee(drive-1.2*x[1])) * math.Sqrt(kelvin) * (1 + 0.12*x[1])
+	}
+	scattered(2, 2000, 3, f).requireAccuracy(t, mustFit(t, gridded(f, 41, 41, 7).data(), pounet.Options{}), 3e-5)
+}

@@ -159,7 +159,7 @@ func (f solo) learnPartition(c cell, plain leaf, guide *model.Front) fit {
 			best.learned = true
 		}
 	}
-	if consider(f.pieces(c, plain)); !best.settled {
+	if consider(f.pieces(c, plain)); !best.settled && !f.hasUncheckedGaps(c) {
 		consider(f.front(c, rival, guide))
 	}
 	return best

@@ -28,6 +28,15 @@ func (f *fitter) powerLimits(r rows, frame poly.Frame, z linalg.Matrix) []int {
 	return limits
 }
 
+// hasUncheckedGaps says whether a cell has only a few levels left of an input that the caller will not
+// check between levels. A front could pass through them all, whatever its powers, and so hide its error.
+func (f *fitter) hasUncheckedGaps(c cell) bool {
+	return slices.ContainsFunc(f.manyLevels, func(input int) bool {
+		levels := len(cloud.Levels(c.X.Col(input)))
+		return 1 < levels && 2*levels < 3*fewestLevels
+	})
+}
+
 // stablePower returns the highest degree at which a fit to these levels cannot
 // swing between them. The samples cannot show such a swing, but the leverage of
 // the midpoints bounds it: it is the squared gain from errors at the levels.
