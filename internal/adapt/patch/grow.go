@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/model"
@@ -71,7 +73,7 @@ func (f *fitter) tryWhole(c cell, aims []Aim, above []ancestry) state {
 		l, best := s.plain[k], s.plain[k].fit
 		best.settled = l.error <= aim.Goal
 		best.plain = best.settled || l.isNoise || l.dim == 0 // one point has nothing to divide
-		if f.learning && !best.plain && l.stalled {
+		if f.learning && !best.plain && l.stalled && !isUnresolved(c, l) {
 			best = solo{f, aim}.learnPartition(c, l, above[k].front)
 		}
 		s.best, s.here = append(s.best, best), append(s.here, f.descend(l, best, above[k]))
@@ -147,6 +149,13 @@ func isSpent(c cell, plain leaf, best fit, above, here ancestry) bool {
 	}
 	// Waves and kinks can take many halvings to resolve, which is cheap only in few dimensions.
 	return dim > 3 && here.futile*dim >= 6
+}
+
+// isUnresolved says whether a polynomial explains little, and misses neighbours differently all
+// over the cell. In few dimensions, smooth pieces or a front would leave neighbours alike.
+func isUnresolved(c cell, plain leaf) bool {
+	return plain.dim <= 2 && cloud.Likeness(plain.misses) < 0.4 && cloud.Typical(plain.misses) > plain.error &&
+		2*plain.error > stat.PopStdDev(c.Y.Col(0), nil)
 }
 
 // learnPartition returns the best of the plain polynomial, pieces and a front.
