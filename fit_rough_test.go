@@ -96,6 +96,13 @@ func TestCleanFeaturesOfAFewPointsAreInterpolated(t *testing.T) {
 	}
 }
 
+func TestInterpolantsReachPastTheOutermostPoints(t *testing.T) {
+	f := func(x []float64) float64 { return math.Sin(30 * x[0]) }
+	for seed := range uint64(8) {
+		scattered(9, 4000, 1, f).requireAccuracy(t, mustFit(t, scattered(seed, 60, 1, f).data(), pounet.Options{}), 1e-3)
+	}
+}
+
 // Within a cell of a few levels, a front could pass through them all and miss nothing.
 func TestAFrontDoesNotHideBetweenLevels(t *testing.T) {
 	f := func(x []float64) float64 {

@@ -91,12 +91,13 @@ func (b *batch) suitsChain(x linalg.Matrix) bool {
 
 // tryChain adds interpolants as a candidate if they are worth their size, as only on clean data they can be.
 func (s *search) tryChain() {
+	const unresolved = 0.15 // interpolants that miss by more swing wildly
 	gain := 1.5
 	if isNearlyExact(s.closest()) {
 		gain = 3 // beside a jump, less is luck
 	}
 	tree := patch.Chain(s.run, s.usual.Samples, roundOff(s.outputs[s.output]))
-	if !slices.ContainsFunc(tree.Misses, math.IsNaN) && gain*rms(s.points, tree.Misses) < s.closest().onLevels {
+	if !slices.ContainsFunc(tree.Misses, math.IsNaN) && rms(s.points, tree.Misses) < min(unresolved, s.closest().onLevels/gain) {
 		s.usual.add("local polynomial interpolants", tree.Root, tree.Misses, 0, func() [][]float64 { return nil })
 	}
 }

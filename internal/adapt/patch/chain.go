@@ -21,6 +21,10 @@ const (
 	linkStride = leastRadius
 	// jurors is the number of points on each side whose misses choose a link's radius.
 	jurors = 8
+	// endGaps is how many usual gaps the links at the ends reach beyond the data.
+	endGaps = 6
+	// rarity is the rate at which doubt fades beyond the data, over such a link's stretch.
+	rarity = 20
 
 	// FewestForChain is the least number of points for [Chain].
 	FewestForChain = 4 * mostRadius
@@ -50,6 +54,12 @@ func Chain(run train.Run, s train.Samples, floor float64) Tree {
 		at := c.point(link)
 		radius := c.radius(at)
 		p, doubt := c.polynomial(link, radius)
+		// The misses cannot show how a high degree swings beyond the data.
+		for lower := radius - 1; (link == 0 || link == count-1) && lower >= 1; lower-- {
+			if calmer, less := c.polynomial(link, lower); less < doubt {
+				p, doubt = calmer, less
+			}
+		}
 		links[link] = model.Node{Polynomial: p}
 		for i := at; i < max(at+1, c.point(link+1)); i++ {
 			misses[order[i]] = c.misses.At(i, radius)
@@ -122,16 +132,32 @@ func (c chain) radius(at int) int {
 	return best
 }
 
+// stretch returns where a link is used. Those at the ends reach as far as new points like the data may fall.
+func (c chain) stretch(link int) (low, high float64) {
+	const outermost = 2 * mostRadius
+	last := len(c.x) - 1
+	low, high = c.x[c.point(link-1)], c.x[c.point(link+1)]
+	if link == 0 {
+		low -= endGaps * (c.x[outermost] - low) / outermost
+	} else if c.point(link) == last {
+		high += endGaps * (high - c.x[last-outermost]) / outermost
+	}
+	return low, high
+}
+
 // polynomial returns a link as a Chebyshev series on the stretch where it is
 // used, and the mean size there of what its two farthest points add.
 func (c chain) polynomial(link, radius int) (p *poly.Polynomial, doubt float64) {
-	low, high := c.x[c.point(link-1)], c.x[c.point(link+1)]
+	low, high := c.stretch(link)
 	through, count := c.newton(c.around(c.point(link), radius)), 2*radius+1
 	coefficients := make([]float64, count)
 	for i := range count {
 		z := math.Cos(math.Pi * (float64(i) + 0.5) / float64(count))
-		values := through((low+high)/2 + z*(high-low)/2)
-		doubt += math.Abs(values[count-1]-values[count-3]) / float64(count)
+		x := (low+high)/2 + z*(high-low)/2
+		values := through(x)
+		// New points grow rare beyond the data.
+		beyond := max(0, c.x[0]-x, x-c.x[len(c.x)-1]) / (high - low)
+		doubt += math.Exp(-rarity*beyond) * math.Abs(values[count-1]-values[count-3]) / float64(count)
 		for power, before, chebyshev := 0, z, 1.0; power < count; power++ {
 			coefficients[power] += values[count-1] * chebyshev * float64(min(power+1, 2)) / float64(count)
 			before, chebyshev = chebyshev, 2*z*chebyshev-before
@@ -144,7 +170,7 @@ func (c chain) polynomial(link, radius int) (p *poly.Polynomial, doubt float64) 
 		Frame: poly.Frame{Centre: []float64{(low + high) / 2}, Axes: [][]float64{{2 / (high - low)}}},
 		Terms: poly.TotalDegree(1, count-1), Coefficients: [][]float64{coefficients[:count]},
 	}
-	tame(p, 1)
+	tame(p, 0)
 	return p, doubt
 }
 
