@@ -9,7 +9,7 @@
 // meets the tolerance (need.go, plan.go, refine.go, slab.go). Parameters and
 // integrals are further unknowns (scalars.go, integral.go), and observations further
 // rows (noise.go, roughness.go). An initial-value problem does all this for one slab
-// of time after another (march.go). Finished rounds and slabs are kept for a later
+// of time after another (march.go, span.go). Finished rounds and slabs are kept for a later
 // run to go on from (resume.go).
 package solve
 
