@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -28,10 +29,13 @@ func (t *trainer) addOutputFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&t.output, "output", "o", "", "save the model to this `file`")
 }
 
-// begin starts the clock, and points the options at the checkpoint and the progress display.
+// begin starts the clock, limits the threads, and points the options at the checkpoint and the progress display.
 func (t *trainer) begin(cmd *cobra.Command, options *pounet.Options) error {
 	if t.output == "" || t.output == standardStream {
 		return usageError(cmd, errors.New("name a file for the model, as in -o model.pou"))
+	}
+	if options.Threads > 0 && options.Threads < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(options.Threads) // or the garbage collector would take other ranks' cores
 	}
 	t.start, t.log, t.progress = time.Now(), newReport(cmd.ErrOrStderr()), newProgress(cmd.ErrOrStderr())
 	if info, err := os.Lstat(t.output); err != nil || info.Mode().IsRegular() || !strings.HasPrefix(t.output, "/dev/") {
