@@ -79,7 +79,7 @@ func (j *job) valuesOf(field model.Field) linalg.Matrix {
 // accuracy sums up output k, given the finished model's values at the rows.
 func (j *job) accuracy(k int, found finding, fitted []float64) Accuracy {
 	scale, values := j.outputs[k], j.rows.Y.Col(k)
-	unit := outputScale(j.rows.Output(k), false).Unit
+	unit := OutputScale(j.rows.Output(k), false).Unit
 	// Errors in the output's units are kept over its unit, so that their squares cannot overflow.
 	residuals, scaledResiduals, misses := make([]float64, len(values)), j.scaledResiduals(k, fitted), slices.Clone(found.misses)
 	for i, v := range values {

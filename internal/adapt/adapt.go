@@ -69,7 +69,7 @@ func newJob(run train.Run, s train.Samples, settings Settings) *job {
 	}
 	j.rows = s.Pick(cloud.Order(scaleColumns(s.X, j.views[0])))
 	for k := len(j.outputs); k < s.Y.Cols; k++ {
-		j.outputs = append(j.outputs, outputScale(j.rows.Output(k), j.Relative))
+		j.outputs = append(j.outputs, OutputScale(j.rows.Output(k), j.Relative))
 	}
 	return j
 }

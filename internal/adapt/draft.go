@@ -38,9 +38,6 @@ type Verdict struct {
 // Estimate returns the error at unseen points, between a grid's levels too.
 func (v Verdict) Estimate() float64 { return withGaps(v.Unseen, v.Gaps) }
 
-// OutputScale returns the scale that takes one output's samples to mean 0 and standard deviation 1.
-func OutputScale(s train.Samples, relative bool) model.Scale { return outputScale(s, relative) }
-
 // Enough returns the scaled error of output k at which to stop, and that of round-off.
 func (s Settings) Enough(k int) (enough, floor float64) {
 	j := job{Settings: s, outputs: s.Scales}

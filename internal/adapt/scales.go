@@ -83,10 +83,10 @@ func smallestSize(values []float64) float64 {
 	return smallest
 }
 
-// outputScale takes an output to mean 0 and standard deviation 1. A relative
+// OutputScale takes an output to mean 0 and standard deviation 1. A relative
 // one takes the logarithm first, which turns linear near zero if the values
 // reach or cross it.
-func outputScale(s train.Samples, relative bool) model.Scale {
+func OutputScale(s train.Samples, relative bool) model.Scale {
 	values := s.Y.Col(0)
 	var scale model.Scale
 	if relative {

@@ -8,6 +8,7 @@ import (
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/poly"
 )
 
 // A Cut shares points between two overlapping sides. Each side's points reach
@@ -66,10 +67,8 @@ func CutAlong(x linalg.Matrix, direction []float64, first, overlap float64) (Cut
 // Halve cuts across the input of the greatest weighted extent that allows it.
 // Nil weights count all inputs alike.
 func Halve(x linalg.Matrix, weights []float64, overlap float64) (Cut, bool) {
-	directions, merits := make([][]float64, x.Cols), make([]float64, x.Cols)
+	directions, merits := poly.Identity(x.Cols).Axes, make([]float64, x.Cols)
 	for j := range directions {
-		directions[j] = make([]float64, x.Cols)
-		directions[j][j] = 1
 		low, high := Range(x.Col(j))
 		if merits[j] = high - low; weights != nil {
 			merits[j] *= weights[j]

@@ -82,6 +82,13 @@ func (m Matrix) CopyFrom(src Matrix) {
 	}
 }
 
+// ScaleRows multiplies each row by its factor.
+func (m Matrix) ScaleRows(factors []float64) {
+	for j := range m.Cols {
+		kernel.Mul(m.Col(j), m.Col(j), factors)
+	}
+}
+
 // Zero sets every element to zero.
 func (m Matrix) Zero() {
 	for j := range m.Cols {

@@ -75,7 +75,7 @@ func (g Gram) Add(b jet.Batch, sums []float64, z, design linalg.Matrix, weights 
 		for i, w := range weights {
 			roots[i] = math.Sqrt(w)
 		}
-		scaleRows(design, roots)
+		design.ScaleRows(roots)
 		products.Zero()
 		linalg.Gram(nil, design, products)
 		kernel.Add(sums, sums, products.Data)
@@ -84,14 +84,8 @@ func (g Gram) Add(b jet.Batch, sums []float64, z, design linalg.Matrix, weights 
 	heads, powers := b.NewMatrix(len(g.heads)), b.NewMatrix(g.powers)
 	Tabulate(b, heads, z.Columns(0, z.Cols-1), g.heads)
 	Chebyshev(b, powers, z.Col(z.Cols-1))
-	scaleRows(powers, weights)
+	powers.ScaleRows(weights)
 	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, powers, heads, 1, linalg.View(g.powers, len(g.heads), sums))
-}
-
-func scaleRows(m linalg.Matrix, factors []float64) {
-	for j := range m.Cols {
-		kernel.Mul(m.Col(j), m.Col(j), factors)
-	}
 }
 
 // Matrix returns the products, in its lower triangle.

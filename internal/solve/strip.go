@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 )
 
@@ -154,9 +153,7 @@ func (sys *system) fillIntegrals(i int, rows band, helpers linalg.Matrix) {
 		weights[k] = 3 * math.Sqrt(float64(len(s.elements))) / scale // so that the chain is as stiff as its last link
 		helpers.Set(k, k, -weights[k])
 	}
-	for k := range parts.Cols {
-		kernel.Mul(parts.Col(k), parts.Col(k), weights)
-	}
+	parts.ScaleRows(weights)
 	weighted := s.split(parts)
 	rows.coefficients.CopyFrom(weighted.coefficients)
 	rows.scalars.CopyFrom(weighted.scalars)

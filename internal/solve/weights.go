@@ -42,9 +42,7 @@ func (w *weighing) amplify(m linalg.Matrix) {
 	}
 	parts := linalg.New(len(w.boosts), m.Cols)
 	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, w.modes, m, 0, parts)
-	for j := range parts.Cols {
-		kernel.Mul(parts.Col(j), parts.Col(j), w.boosts)
-	}
+	parts.ScaleRows(w.boosts)
 	linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, w.modes, parts, 1, m)
 }
 

@@ -92,7 +92,8 @@ func (e equations) solve(sums []float64) (node model.Node, growing bool) {
 	gram, kept := e.gram.Matrix(gramSums), cloud.Count(own)
 	if all := cloud.Count(len(e.terms)); len(all) > own && totals[0] >= float64(rowsPerNewTerm*len(all)) {
 		if factor, ok := factorOf(gram, all); ok {
-			gains := transposed(right)
+			gains := linalg.New(right.Cols, right.Rows)
+			kernel.Transpose(gains.Data, right.Data, gains.Stride, right.Stride, right.Rows, right.Cols)
 			factor.Whiten(nil, gains)
 			chance := 2 * math.Log(float64(2+(len(all)-own)*e.outputs))
 			kept = cloud.Where(all, func(j int) bool { return j < own || standsOut(gains.Col(j), squares, chance/totals[1]) })
@@ -123,16 +124,6 @@ func standsOut(gains, squares []float64, multiple float64) bool {
 		}
 	}
 	return false
-}
-
-func transposed(m linalg.Matrix) linalg.Matrix {
-	t := linalg.New(m.Cols, m.Rows)
-	for j := range m.Cols {
-		for i, v := range m.Col(j) {
-			t.Set(j, i, v)
-		}
-	}
-	return t
 }
 
 // factorOf factors some rows and columns of a Gram matrix, with the ridge.

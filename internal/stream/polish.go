@@ -27,7 +27,12 @@ func (f *fitter) refit(regions []*region, mayGrow bool) {
 				return furtherTerms(p, len(r.Verdicts[0].Gaps) > 0)
 			})
 		}
-		numbers := func(r *region) int { return plan(r).numbers }
+		// Plans are large, so only their sizes are kept from one wave to the next.
+		sizes := map[*region]int{}
+		for _, r := range regions {
+			sizes[r] = plan(r).numbers
+		}
+		numbers := func(r *region) int { return sizes[r] }
 		outcomes := step[solved]{key: fmt.Sprint("refit", round), phase: "solving", numbers: numbers, take: func(wave []*region) func(int) solved {
 			plans := make([]refit, len(wave))
 			f.run.Pool.For(len(wave), func(i int) { plans[i] = plan(wave[i]) })

@@ -11,6 +11,7 @@ import (
 	"github.com/pounet/pounet/internal/model"
 	"github.com/pounet/pounet/internal/parallel"
 	"github.com/pounet/pounet/internal/partition"
+	"github.com/pounet/pounet/internal/poly"
 )
 
 // A region is a part of space, for the outputs of one field.
@@ -60,10 +61,8 @@ func planCuts(x linalg.Matrix, cuts []float64, depth int, fraction float64) plan
 	if depth <= 0 || x.Rows < fewestToCut {
 		return p
 	}
-	directions, merits := make([][]float64, x.Cols), make([]float64, x.Cols)
+	directions, merits := poly.Identity(x.Cols).Axes, make([]float64, x.Cols)
 	for j := range directions {
-		directions[j] = make([]float64, x.Cols)
-		directions[j][j] = 1
 		if levels := cloud.Levels(x.Col(j)); levels == nil || len(levels) >= fewestLevels {
 			merits[j] = math.Exp2(-cuts[j])
 		}

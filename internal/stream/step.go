@@ -60,11 +60,7 @@ func (s step[T]) runWave(f *fitter, regions []*region, wave []int, messages [][]
 	if len(wave) == 0 {
 		return
 	}
-	var members []*region
-	for _, i := range wave {
-		members = append(members, regions[i])
-	}
-	outcome := s.take(members)
+	outcome := s.take(cloud.Choose(regions, wave))
 	if outcome == nil {
 		return
 	}

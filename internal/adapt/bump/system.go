@@ -3,7 +3,6 @@ package bump
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/jet"
@@ -96,17 +95,15 @@ func newSystem(s train.Samples) *system {
 	return sys
 }
 
-var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
-
 // eachColumn visits the lower triangle by columns, with a batch as long as each.
 func (s *system) eachColumn(pool *parallel.Pool, visit func(b jet.Batch, stripe, i int)) {
 	pool.For(stripes, func(stripe int) {
-		arena := arenas.Get().(*jet.Arena)
-		defer arenas.Put(arena)
-		for i := stripe; i < s.values.Rows; i += stripes {
-			visit(jet.Batch{Space: jet.Values, Arena: arena, N: s.values.Rows - i}, stripe, i)
-			arena.Release(jet.Mark{})
-		}
+		jet.WithArena(func(arena *jet.Arena) {
+			for i := stripe; i < s.values.Rows; i += stripes {
+				visit(jet.Batch{Space: jet.Values, Arena: arena, N: s.values.Rows - i}, stripe, i)
+				arena.Release(jet.Mark{})
+			}
+		})
 	})
 }
 

@@ -143,7 +143,7 @@ func (r *frontRows) firstLevel(z linalg.Matrix, from *frontier, guide *model.Fro
 	targets, count := r.rows, 1+z.Cols+min(z.Cols*(z.Cols+1)/2, 12)
 	if guide != nil {
 		targets.y, count = evaluate(r.Batch, guide.Level, r.x), max(count, min(guide.Level.Size()/2, r.N/16))
-		r.weigh(targets.y)
+		targets.y.ScaleRows(r.scale)
 	}
 	s := newSeries(r.pool, targets, r.basis)
 	for len(terms) < count {
@@ -194,7 +194,7 @@ func (r *frontRows) Jacobian() linalg.Matrix {
 	for j := range jacobian.Cols {
 		r.Mul(jacobian.Col(j), slope, r.levelDesign.Col(j))
 	}
-	r.weigh(jacobian)
+	jacobian.ScaleRows(r.scale)
 	r.basis.Project(r.pool, jacobian)
 	return jacobian
 }

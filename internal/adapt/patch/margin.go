@@ -70,7 +70,7 @@ func (s *seams) widestMargin(x linalg.Matrix, sides []float64) (*poly.Polynomial
 		terms := poly.TotalDegree(z.Cols, degree)
 		h := &hinge{design: linalg.New(x.Rows, len(terms)), margins: make([]float64, x.Rows)}
 		poly.Tabulate(r.Batch, h.design, z, terms)
-		r.weigh(h.design)
+		h.design.ScaleRows(r.scale)
 		coefficients = append(coefficients, make([]float64, len(terms)-len(coefficients))...)
 		solver := train.GaussNewton{Pool: s.run.Pool, Rows: h, Parameters: coefficients, Ridge: slices.Repeat([]float64{1e-11}, len(terms))}
 		solver.Minimise(s.run, 60, 0.002)

@@ -46,15 +46,8 @@ func (f *fitter) rows(c cell, arena *jet.Arena) rows {
 			}
 		}
 	}
-	r.weigh(r.y)
+	r.y.ScaleRows(r.scale)
 	return r
-}
-
-// weigh scales each column of m, a matrix of jets, like the rows.
-func (r rows) weigh(m linalg.Matrix) {
-	for j := range m.Cols {
-		kernel.Mul(m.Col(j), m.Col(j), r.scale)
-	}
 }
 
 // budget returns how many of the terms wanted the rows can carry.

@@ -53,7 +53,7 @@ func (s *series) addTerms(z linalg.Matrix, terms []poly.Term) {
 	block := linalg.View(s.residuals.Rows, len(terms), s.Floats(s.residuals.Rows*len(terms)))
 	values := block.Slice(0, s.Len(), 0, len(terms))
 	poly.Tabulate(s.Batch, values, z, terms)
-	s.weigh(values)
+	values.ScaleRows(s.scale)
 	if s.ridge > 0 {
 		for j, term := range terms {
 			penalties := block.Col(j)[s.Len():]

@@ -1,8 +1,6 @@
 package neural
 
 import (
-	"sync"
-
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -81,15 +79,12 @@ func (p *probe) blocks(rule geom.Rule, targets []float64, first int) (blocks []b
 // own returns the block's part of a vector with a number for each row.
 func (k block) own(all []float64) []float64 { return all[k.first:][:k.points.Rows] }
 
-var arenas = sync.Pool{New: func() any { return new(jet.Arena) }}
-
 // eachBlock visits the blocks in parallel, each with a batch at its points.
 func eachBlock(pool *parallel.Pool, blocks []block, visit func(i int, b jet.Batch, k block)) {
 	pool.For(len(blocks), func(i int) {
-		arena := arenas.Get().(*jet.Arena)
-		defer arenas.Put(arena)
-		defer arena.Release(jet.Mark{})
-		visit(i, jet.Batch{Space: blocks[i].space, Arena: arena, N: blocks[i].points.Rows}, blocks[i])
+		jet.WithArena(func(arena *jet.Arena) {
+			visit(i, jet.Batch{Space: blocks[i].space, Arena: arena, N: blocks[i].points.Rows}, blocks[i])
+		})
 	})
 }
 
