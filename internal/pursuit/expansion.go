@@ -207,6 +207,17 @@ func (u Expansion) withProfile(l Level, carrier int) Expansion {
 	return u
 }
 
+// Deepened returns the expansion with each field's next few degrees in each level alone.
+func (u Expansion) Deepened(degrees int) Expansion {
+	deeper, keys := u.Clone(), u.keys()
+	for field := range u.Fields {
+		for variable := u.Axes; variable < u.Axes+len(u.Levels); variable++ {
+			deeper.include(Entry{field, Power(variable, min(u.highest(variable)+degrees, u.mostDegree(variable)))}, keys)
+		}
+	}
+	return deeper
+}
+
 // InDirections returns an expansion of one field, which has every term up to some degree in levels along some directions.
 func InDirections(directions [][]float64, degree int) Expansion {
 	u := Expansion{Axes: len(directions[0]), Fields: make([]Series, 1), Levels: make([]Level, len(directions))}

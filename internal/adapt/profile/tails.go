@@ -18,15 +18,19 @@ import (
 
 // A level has long tails, in which few points fall. A good model has most of its error there, beyond the outermost points, and its
 // misses show that only by luck. So many more points are made up. At the outermost of those the pilot is a faint further row, which
-// keeps the profile tame. The error in the tails is the difference, at all of them, from a fit to contrary rows there.
+// keeps the profile tame. The error in the tails is that of the degrees that the profile lacks, which are small at the points and large
+// beyond them. It is taken as the RMS difference, at all the made-up points, from fits that have a few more.
 
-// The margin allows for the terms that neither fit has.
-const madeUp, margin = 60_000, 2
+const madeUp = 60_000
+
+// One richer fit may agree with the model by chance. With more degrees than these, it swings further than the model errs.
+var moreDegrees = []int{2, 3, 4}
 
 // finish fits an expansion to some of the points. It returns that as a function of the inputs, and its miss of each point, or nil if it fails.
 func (f *fitter) finish(u pursuit.Expansion, points []int, pilot Pilot) (model.Node, []float64) {
-	// In the tails a pilot is about worse times as far off as it is elsewhere. One less a leverage is known to about roundOff.
-	const worse, roundOff = 10, 1e-12
+	// In the tails a pilot is about worse times as far off as it is elsewhere. A point with over mostLeverage lies there. Its miss
+	// would be that of a longer extrapolation than any new point needs, and the made-up points count the true one.
+	const worse, mostLeverage = 10, 0.7
 	f.search.MostFlops, f.search.Negligible = f.search.Flops+mostFlops, 0
 	s := f.Pick(points)
 	if u = f.search.OfSamples(u, s, nil).Fit(u).U; !kernel.IsFinite(f.check(u, s, s)) {
@@ -49,32 +53,31 @@ func (f *fitter) finish(u pursuit.Expansion, points []int, pilot Pilot) (model.N
 	misses := residuals(f.run, f.Samples, own)
 	p.Take(p.U, p.U.LevelEntries())
 	for k, leverage := range p.Leverages()[:len(points)] {
-		misses[points[k]] /= max(1-leverage, roundOff)
+		misses[points[k]] /= 1 - min(leverage, mostLeverage)
 	}
 
-	for _, k := range outermost {
-		all.Weights[k] = weights[0]
+	values, square := own.Values(f.run.Pool, others, 1).Data, 0.0
+	for _, degrees := range moreDegrees {
+		richer := p.U.Deepened(degrees)
+		change := f.scaledNode(f.search.OfSamples(richer, all, nil).Fit(richer).U, all.X).Values(f.run.Pool, others, 1).Data
+		kernel.Sub(change, change, values)
+		square += kernel.SumSquares(change) / float64(madeUp*len(moreDegrees))
 	}
-	for k := range tails {
-		all.Y.Data[len(points)+k] += doubt * f.search.Random.NormFloat64()
-	}
-	change := f.scaledNode(f.search.OfSamples(p.U, all, nil).Fit(p.U).U, all.X).Values(f.run.Pool, others, 1).Data
-	kernel.Sub(change, change, own.Values(f.run.Pool, others, 1).Data)
-	each := margin * linalg.Norm(change) * math.Sqrt(float64(len(misses))/float64(madeUp*len(outermost)))
+	each := math.Sqrt(square * float64(len(misses)) / float64(len(outermost)))
 	for _, k := range outermost {
 		misses[points[k]] = math.Copysign(math.Hypot(misses[points[k]], each), misses[points[k]])
 	}
 	return f.node(p.U, all.X, f.low, f.high), misses
 }
 
-// tailsOf lists the outermost of some points along each level, and the first, second, fourth and so on of some others from each end.
+// tailsOf lists the outermost hundredth of some points at each end of each level, and the first, second, fourth and so on of some others from each end.
 func tailsOf(u pursuit.Expansion, z, others linalg.Matrix) (outermost, tails []int) {
 	for _, l := range u.Levels {
 		own, values := l.Variable(z), l.Variable(others)
 		for range 2 {
 			kernel.Affine(own, own, -1, 0)
 			kernel.Affine(values, values, -1, 0)
-			outermost = append(outermost, slices.Index(own, slices.Min(own)))
+			outermost = append(outermost, cloud.Smallest(own, cloud.Count(len(own)), 1+len(own)/100)...)
 			order := cloud.Smallest(values, cloud.Count(len(values)), 1+len(values)/len(own))
 			slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(values[i], values[j]), i-j) })
 			for rank := 1; rank <= len(order); rank *= 2 {
