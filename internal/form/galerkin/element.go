@@ -268,12 +268,14 @@ func (f *Form) faceData(arena *jet.Arena, e *interior, rule geom.Rule) linalg.Ma
 
 // arguments returns those of a site's integrand, with room for its slots.
 func (s *System) arguments(arena *jet.Arena, e *interior, at *site, scalars []float64) problem.Arguments {
-	arguments := problem.Arguments{Points: at.Points, Material: e.Material, Slots: space.Matrix(arena, at.Points.Rows, len(at.Slots)), Scalars: scalars, Times: s.instant.Times}
+	arguments := problem.Arguments{Points: at.Points, Material: e.Material, Scalars: scalars, Times: s.instants.times(arena, at.Points.Rows)}
 	if at.Normals.Cols > 0 {
-		arguments.Normals = s.faceData(arena, e, at.Rule)
+		arguments.Normals = s.instants.stack(arena, s.faceData(arena, e, at.Rule))
 	}
 	if at.face != nil && len(s.Kinks) > 0 {
 		arguments.Points = s.justInside(arena, at.Rule)
 	}
+	arguments.Points = s.instants.stack(arena, arguments.Points)
+	arguments.Slots = space.Matrix(arena, arguments.Points.Rows, len(at.Slots))
 	return arguments
 }

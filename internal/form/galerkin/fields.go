@@ -24,7 +24,7 @@ func (s *System) Arguments(arena *jet.Arena, i int, x, scalars []float64, slots 
 	if len(slots) > 0 {
 		e.At(arena, rule).Evaluate(arena, values, coefficients)
 	}
-	return problem.Arguments{Points: rule.Points, Normals: rule.Normals, Material: e.Material, Slots: values, Scalars: scalars, Times: s.instant.Times}
+	return problem.Arguments{Points: rule.Points, Normals: rule.Normals, Material: e.Material, Slots: values, Scalars: scalars, Times: s.instants.Times}
 }
 
 // Rule returns that of an element's volume.

@@ -185,8 +185,14 @@ func (m *sampler) constrain(rows []float64) {
 		c, mark := &m.e.constraints[i], m.Mark()
 		p := m.at(&c.site)
 		results := m.eval(p, c.multiplier >= 0)
-		if rows[c.row] += kernel.Dot(results.Col(0), c.Weights); c.multiplier >= 0 {
-			kernel.Affine(results.Data, results.Data, m.shared.Of(m.x)[c.multiplier], 0)
+		for j := range m.instants.count() {
+			own := results.Slice(j*len(c.Weights), (j+1)*len(c.Weights), 0, results.Cols)
+			rows[j*m.shared.Size+c.row] += kernel.Dot(own.Col(0), c.Weights)
+			for k := 0; k < own.Cols && c.multiplier >= 0; k++ {
+				kernel.Affine(own.Col(k), own.Col(k), m.shared.Of(m.x[j*m.Size:])[c.multiplier], 0)
+			}
+		}
+		if c.multiplier >= 0 {
 			operands, factors := m.gradient(c.Integrand, results)
 			m.integrate(p, operands, factors, [2][]float64{})
 		}

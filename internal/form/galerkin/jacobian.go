@@ -340,7 +340,7 @@ func (a *assembler) jumpTable(t int, kind tableKind) linalg.Matrix {
 	modes := space.Matrix(a.Arena, block.Size, n+block.Size)
 	modes.Zero()
 	defer a.Release(a.Mark())
-	a.eachPart(a.site, t, func(column int, factors []float64) {
+	a.eachPart(a.site, a.site.face.roots, t, func(column int, factors []float64) {
 		table := a.e.Tabulate(a.Arena, a.site.Points, factors, space.Terms(a.dim(), 1)[column/len(a.Fields)])
 		linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, polynomials, table, 1, modes.Columns(0, n))
 	})

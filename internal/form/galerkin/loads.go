@@ -17,11 +17,14 @@ type loads struct {
 	times         []float64
 }
 
-// IsAffine says whether [Pencil.Residual] may be used.
-func (p *Pencil) IsAffine() bool { return p.Constant && p.shared.Size == 0 && p.matrices != nil }
+func (p *Pencil) isAffine() bool { return p.Constant && p.shared.Size == 0 && p.matrices != nil }
 
-// Residual sets each column of r to F at one time. The jets have x and its rates, with a column for each.
-func (p *Pencil) Residual(r linalg.Matrix, times []float64, jets []linalg.Matrix) {
+// Residuals is that of the system, by products where it can be.
+func (p *Pencil) Residuals(r linalg.Matrix, times []float64, jets []linalg.Matrix) {
+	if !p.isAffine() {
+		p.System.Residuals(r, times, jets)
+		return
+	}
 	// A parameter may be nudged, and what is recalled may change, from one call to the next.
 	changes := func(at *site) bool { return at.Timed || len(at.Scalars) > 0 }
 	if p.steady.Cols == 0 {
@@ -33,7 +36,7 @@ func (p *Pencil) Residual(r linalg.Matrix, times []float64, jets []linalg.Matrix
 			p.timed = linalg.New(p.Size, len(times))
 		}
 		p.timed.Zero()
-		p.addLoads(p.timed, times, changes)
+		p.addLoads(p.timed.Columns(0, len(times)), times, changes)
 	}
 	for j := range r.Cols {
 		kernel.Add(r.Col(j), p.steady.Data, p.timed.Col(j))
@@ -49,26 +52,17 @@ func (s *System) addLoads(r linalg.Matrix, times []float64, counts func(*site) b
 		return
 	}
 	// The second side of each face has columns of its own, so that elements can be integrated at once.
-	zero, second := make([]float64, s.Size), linalg.New(s.Size, len(times))
-	scalars := s.Scalars(zero)
+	zero, second := make([]float64, len(r.Data)), make([]float64, len(r.Data))
+	s, scalars := s.At(times, []linalg.Matrix{r}), s.Scalars(zero)
 	s.Each(len(s.elements), func(arena *jet.Arena, i int) {
 		for _, at := range s.elements[i].loaded(counts) {
-			m := s.sampler(arena, i, zero, scalars, s.plan(at.Integrand).order)
-			p, arguments := m.at(at), m.arguments(arena, m.e.interior, at, scalars)
+			m, arguments := s.sampler(arena, i, zero, scalars, s.plan(at.Integrand).order), s.arguments(arena, s.elements[i].interior, at, scalars)
 			clear(arguments.Slots.Data)
-			for j := range times {
-				mark := arena.Mark()
-				arguments.Times = times[j : j+1]
-				m.moments.Zero()
-				m.integrate(p, s.plan(at.Integrand).tests, at.Eval(arena, arguments, false).Col, [2][]float64{r.Col(j), second.Col(j)})
-				m.collect(r.Col(j))
-				arena.Release(mark)
-			}
+			m.integrate(m.blank(at), s.plan(at.Integrand).tests, at.Eval(arena, arguments, false).Col, [2][]float64{r.Data, second})
+			m.collect(r.Data)
 		}
 	})
-	for j := range times {
-		kernel.Add(s.traces.Of(r.Col(j)), s.traces.Of(r.Col(j)), s.traces.Of(second.Col(j)))
-	}
+	kernel.Add(r.Data, r.Data, second)
 }
 
 // loaded returns those of the element's sites that count, and have a load.

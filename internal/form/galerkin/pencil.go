@@ -70,7 +70,7 @@ func (p *Pencil) PairCost() float64 {
 func (p *Pencil) Linearise(s *System, x []float64) {
 	if p.matrices == nil {
 		p.symmetric = make([]bool, len(s.elements))
-		for range 1 + len(s.instant.Rates) {
+		for range 1 + len(s.instants.Rates) {
 			p.matrices = append(p.matrices, make([]linalg.Matrix, len(s.elements)))
 		}
 	}
@@ -82,7 +82,7 @@ func (p *Pencil) Linearise(s *System, x []float64) {
 			m, own := s.sampler(arena, i, x, scalars, max(s.orderOf([]site{e.volume}, e.boundary, e.sides), s.globals.order)), spans[len(s.Fields)].Start
 			if e.pencil == nil {
 				e.pencil = append(e.pencil, linalg.New(size, size))
-				for range s.instant.Rates {
+				for range s.instants.Rates {
 					e.pencil = append(e.pencil, linalg.New(own, own))
 				}
 			}

@@ -130,10 +130,10 @@ func (s *System) residual(r, x []float64, sitesOf func(*jet.Arena, *element) sit
 	fields, scalars := len(s.Fields), s.Scalars(x)
 	g := Gauges{Energy: linalg.New(fields, len(s.elements)), Mismatch: linalg.New(fields, len(s.elements)), Oscillation: linalg.New(fields, len(s.elements))}
 	// Each side of a face has a vector of its own, so that elements can be integrated at once.
-	traces, constraints := [2][]float64{r, make([]float64, len(r))}, linalg.New(s.shared.Size, len(s.elements))
+	traces, constraints := [2][]float64{r, make([]float64, len(r))}, linalg.New(s.shared.Size*s.instants.count(), len(s.elements))
 	clear(r)
 	// Every linear solve starts from zero, where only the sites with loads have anything to add.
-	isZero := s.Linear && s.instant.Rates == nil && !slices.ContainsFunc(x, func(v float64) bool { return v != 0 })
+	isZero := s.Linear && s.instants.Rates == nil && !slices.ContainsFunc(x, func(v float64) bool { return v != 0 })
 	adds := func(at *site) bool { return !isZero || slices.Contains(at.Loads, true) }
 	s.Each(len(s.elements), func(arena *jet.Arena, i int) {
 		e := s.elements[i]
@@ -164,11 +164,14 @@ func (s *System) residual(r, x []float64, sitesOf func(*jet.Arena, *element) sit
 		m.constrain(constraints.Col(i))
 		m.collect(r)
 	})
-	kernel.Add(s.traces.Of(r), s.traces.Of(r), s.traces.Of(traces[1]))
-	for i := range s.elements {
-		kernel.Add(s.shared.Of(r), s.shared.Of(r), constraints.Col(i))
+	kernel.Add(r, r, traces[1])
+	for j := range s.instants.count() {
+		shared := s.shared.Of(r[j*s.Size:])
+		for i := range s.elements {
+			kernel.Add(shared, shared, constraints.Col(i)[j*len(shared):])
+		}
+		s.addTotals(shared, linalg.Matrix{}, scalars)
 	}
-	s.addTotals(s.shared.Of(r), linalg.Matrix{}, scalars)
 	return g
 }
 
@@ -179,7 +182,7 @@ func (m *sampler) add(at *site, traces [2][]float64, take func(gauge int, sum fl
 	results := m.eval(p, false)
 	m.integrate(p, m.plan(at.Integrand).tests, results.Col, traces)
 	for gauge := range at.Gauges {
-		if sum := kernel.Dot(results.Col(len(at.Tests)+gauge), at.Weights); !math.IsNaN(sum) {
+		if sum := kernel.Dot(at.Weights, results.Col(len(at.Tests)+gauge)); !math.IsNaN(sum) {
 			take(gauge, sum)
 		}
 	}

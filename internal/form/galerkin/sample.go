@@ -11,6 +11,9 @@ import (
 //
 // It differentiates coefficients, and not tables. So a site needs only the values of the box basis:
 // one product with that table gives every derivative of every field, and one more gives every integral.
+//
+// A site has too few points to pay for those products, or for a pass through its integrand. So they serve all of a system's
+// [Instants] at once: a column of values then has the site's points at one instant after another.
 type sampler struct {
 	*System
 	*jet.Arena
@@ -18,8 +21,8 @@ type sampler struct {
 	blocks     []Block
 	x, scalars []float64
 
-	// These have a column for each derivative up to order, in the order of [space.Terms], and within that for each
-	// field. They hold coefficients in the box basis, and integrals that are still to be taken against those derivatives.
+	// These have a column for each derivative up to order, in the order of [space.Terms], within that for each field,
+	// and within that for each instant. They hold coefficients in the box basis, and integrals that are still to be taken against those derivatives.
 	jets, moments linalg.Matrix
 	order         int
 }
@@ -27,7 +30,8 @@ type sampler struct {
 // sampler returns one for an element, with derivatives up to an order.
 func (s *System) sampler(arena *jet.Arena, i int, x, scalars []float64, order int) *sampler {
 	m := &sampler{System: s, Arena: arena, e: s.elements[i], blocks: s.blocks[i], x: x, scalars: scalars, order: order}
-	fields := len(s.Fields)
+	count := s.instants.count()
+	fields := len(s.Fields) * count
 	m.jets = space.Matrix(arena, m.e.Size(), fields*space.Size(s.dim(), order))
 	m.moments = space.Matrix(arena, m.jets.Rows, m.jets.Cols)
 	m.moments.Zero()
@@ -35,8 +39,7 @@ func (s *System) sampler(arena *jet.Arena, i int, x, scalars []float64, order in
 	for column := range m.jets.Cols {
 		c := m.jets.Col(column)
 		if column < fields {
-			clear(c[copy(c, m.blocks[column].Of(x)):])
-			m.e.ToBox(c)
+			m.setInBox(c, column/count, x[column%count*s.Size:])
 			continue
 		}
 		axis, lower := space.Lower(s.dim(), order, column/fields)
@@ -45,19 +48,42 @@ func (s *System) sampler(arena *jet.Arena, i int, x, scalars []float64, order in
 	return m
 }
 
+// setInBox sets a field's coefficients in the box basis.
+func (m *sampler) setInBox(c []float64, field int, x []float64) {
+	clear(c[copy(c, m.blocks[field].Of(x)):])
+	m.e.ToBox(c)
+}
+
 // A sample is the solution at a site's points.
 type sample struct {
 	*site
 	table  space.Table
-	fields linalg.Matrix // with the columns of the sampler's jets
+	fields linalg.Matrix // with a column for each derivative of each field
+	// On a face, roots are those of the weights, for each instant.
+	roots []float64
 }
 
 // at returns a sample with the derivatives that a site's integrand uses.
 func (m *sampler) at(at *site) sample {
-	columns := len(m.Fields) * space.Size(m.dim(), m.plan(at.Integrand).order)
-	p := sample{at, m.e.At(m.Arena, at.Rule), space.Matrix(m.Arena, at.Points.Rows, columns)}
-	p.table.Evaluate(m.Arena, p.fields, m.jets.Columns(0, columns))
+	p := m.blank(at)
+	all := p.byInstant(p.fields.Data)
+	p.table.Evaluate(m.Arena, all, m.jets.Columns(0, all.Cols))
 	return p
+}
+
+// blank returns one whose fields are still to be set.
+func (m *sampler) blank(at *site) sample {
+	columns := len(m.Fields) * space.Size(m.dim(), m.plan(at.Integrand).order)
+	p := sample{site: at, table: m.e.At(m.Arena, at.Rule), fields: space.Matrix(m.Arena, at.Points.Rows*m.instants.count(), columns)}
+	if at.face != nil {
+		p.roots = m.instants.repeat(m.Arena, at.face.roots)
+	}
+	return p
+}
+
+// byInstant returns some columns of values, with one for each instant of each.
+func (p sample) byInstant(values []float64) linalg.Matrix {
+	return linalg.View(p.Points.Rows, len(values)/max(1, p.Points.Rows), values)
 }
 
 // eval returns the results of a site's integrand.
@@ -85,68 +111,75 @@ func (m *sampler) trace(at *site, t int) (block Block, table linalg.Matrix, sign
 	return block, at.face.Table.Columns(0, block.Size), sign
 }
 
-// eachPart calls visit with the columns of the jets, and the factors on them, that make up what a trace follows.
-func (m *sampler) eachPart(at *site, t int, visit func(column int, factors []float64)) {
+// eachPart calls visit with the columns of a sample, and the factors on them, that make up what a trace follows.
+func (m *sampler) eachPart(at *site, roots []float64, t int, visit func(column int, factors []float64)) {
 	trace := m.Weak.Traces[t]
 	if !trace.Slope {
-		visit(trace.Field, at.face.roots)
+		visit(trace.Field, roots)
 		return
 	}
-	factors := m.Floats(len(at.Weights))
+	factors := m.Floats(len(roots))
 	for axis := range m.dim() {
-		kernel.Mul(factors, at.face.roots, at.Normals.Col(axis))
+		kernel.Mul(factors, roots, m.instants.repeat(m.Arena, at.Normals.Col(axis)))
 		visit((1+axis)*len(m.Fields)+trace.Field, factors)
 	}
 }
 
 // followed returns the element's value or slope that a trace follows, times the roots of the weights.
 func (m *sampler) followed(p sample, t int) []float64 {
-	values := m.Floats(len(p.Weights))
+	values := m.Floats(p.fields.Rows)
 	clear(values)
-	m.eachPart(p.site, t, func(column int, factors []float64) { kernel.MulAdd(values, factors, p.fields.Col(column)) })
+	m.eachPart(p.site, p.roots, t, func(column int, factors []float64) { kernel.MulAdd(values, factors, p.fields.Col(column)) })
 	return values
 }
 
 // jump sets dst to the element's projection on a trace's polynomials, less the trace.
 func (m *sampler) jump(dst []float64, p sample, t int) {
 	block, table, sign := m.trace(p.site, t)
-	modes := m.Floats(block.Size)
-	copy(modes, block.Of(m.x))
-	linalg.Gemv(linalg.Transposed, 1, table, m.followed(p, t), -sign, modes)
-	linalg.Gemv(linalg.Plain, 1, table, modes, 0, dst)
-	kernel.Div(dst, dst, p.face.roots)
+	modes := space.Matrix(m.Arena, block.Size, m.instants.count())
+	for j := range modes.Cols {
+		copy(modes.Col(j), block.Of(m.x[j*m.Size:]))
+	}
+	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, table, p.byInstant(m.followed(p, t)), -sign, modes)
+	linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, table, modes, 0, p.byInstant(dst))
+	kernel.Div(dst, dst, p.roots)
 }
 
 // integrate adds to the moments the integrals of some columns of values, each against an operand.
 // What falls to the traces goes into the vector for the element's side of the face.
 func (m *sampler) integrate(p sample, against []operand, values func(k int) []float64, traces [2][]float64) {
-	weighted := space.Matrix(m.Arena, p.fields.Rows, p.fields.Cols)
+	weighted, weights := space.Matrix(m.Arena, p.fields.Rows, p.fields.Cols), m.instants.repeat(m.Arena, p.Weights)
 	clear(weighted.Data)
 	for k, o := range against {
 		if o.trace < 0 {
-			kernel.MulAdd(weighted.Col(o.column), values(k), p.Weights)
+			kernel.MulAdd(weighted.Col(o.column), values(k), weights)
 			continue
 		}
 		block, table, sign := m.trace(p.site, o.trace)
-		projected, modes := m.Floats(p.fields.Rows), m.Floats(block.Size)
-		kernel.Mul(projected, values(k), p.face.roots)
-		linalg.Gemv(linalg.Transposed, 1, table, projected, 0, modes)
-		linalg.Gemv(linalg.Plain, 1, table, modes, 0, projected)
-		kernel.Axpy(block.Of(traces[p.side]), -sign, modes)
-		m.eachPart(p.site, o.trace, func(column int, factors []float64) { kernel.MulAdd(weighted.Col(column), factors, projected) })
+		projected, modes := m.Floats(p.fields.Rows), space.Matrix(m.Arena, block.Size, m.instants.count())
+		kernel.Mul(projected, values(k), p.roots)
+		linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, table, p.byInstant(projected), 0, modes)
+		linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, table, modes, 0, p.byInstant(projected))
+		for j := range modes.Cols {
+			kernel.Axpy(block.Of(traces[p.side][j*m.Size:]), -sign, modes.Col(j))
+		}
+		m.eachPart(p.site, p.roots, o.trace, func(column int, factors []float64) { kernel.MulAdd(weighted.Col(column), factors, projected) })
 	}
-	p.table.Integrate(m.Arena, m.moments.Columns(0, weighted.Cols), weighted)
+	all := p.byInstant(weighted.Data)
+	p.table.Integrate(m.Arena, m.moments.Columns(0, all.Cols), all)
 }
 
-// collect adds to the element's part of a vector the integrals against its own polynomials.
+// collect adds to the element's part of a vector, for each instant, the integrals against its own polynomials.
 func (m *sampler) collect(dst []float64) {
-	fields, scratch := len(m.Fields), m.Floats(m.moments.Rows)
+	count := m.instants.count()
+	fields, scratch := len(m.Fields)*count, m.Floats(m.moments.Rows)
 	for column := m.moments.Cols - 1; column >= fields; column-- {
 		axis, lower := space.Lower(m.dim(), m.order, column/fields)
 		m.e.AddDerivedMoments(m.moments.Col(lower*fields+column%fields), m.moments.Col(column), scratch, axis)
 	}
-	for field, block := range m.blocks[:fields] {
-		m.e.FromBoxMoments(m.moments.Col(field))
-		kernel.Add(block.Of(dst), block.Of(dst), m.moments.Col(field))
+	for column := range fields {
+		own := m.blocks[column/count].Of(dst[column%count*m.Size:])
+		m.e.FromBoxMoments(m.moments.Col(column))
+		kernel.Add(own, own, m.moments.Col(column))
 	}
 }

@@ -77,7 +77,7 @@ type System struct {
 	// traces is the part of x that faces have, and shared that of the global unknowns.
 	traces, shared frontal.Span
 	measure        float64
-	instant        Instant
+	instants       Instants
 	patterns       [2]*pattern
 }
 

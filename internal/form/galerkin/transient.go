@@ -1,6 +1,9 @@
 package galerkin
 
 import (
+	"slices"
+
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -9,17 +12,65 @@ import (
 	"github.com/pounet/pounet/internal/space"
 )
 
-// An Instant is the time of an initial-value problem, and the derivatives of x there.
-type Instant struct {
-	Times []float64 // it has one
+// Instants are times of an initial-value problem, and the derivatives of x there. Each of those is a vector for one time after another.
+type Instants struct {
+	Times []float64
 	Rates [][]float64
 }
 
-// At returns the system as it is at an instant.
-func (s *System) At(instant Instant) *System {
+func (in *Instants) count() int { return max(1, len(in.Times)) }
+
+// repeat returns some values once for each instant.
+func (in *Instants) repeat(arena *jet.Arena, values []float64) []float64 {
+	return in.stack(arena, linalg.View(len(values), 1, values)).Data
+}
+
+// stack returns a matrix's rows once for each instant.
+func (in *Instants) stack(arena *jet.Arena, m linalg.Matrix) linalg.Matrix {
+	if in.count() == 1 {
+		return m
+	}
+	all := space.Matrix(arena, m.Rows*in.count(), m.Cols)
+	for j := range m.Cols {
+		for rest := all.Col(j); len(rest) > 0; {
+			rest = rest[copy(rest, m.Col(j)):]
+		}
+	}
+	return all
+}
+
+// times returns that of each row, where some are stacked so, or the only one.
+func (in *Instants) times(arena *jet.Arena, rows int) []float64 {
+	if in.count() == 1 {
+		return in.Times
+	}
+	all := arena.Floats(rows * in.count())
+	for i := range all {
+		all[i] = in.Times[i/rows]
+	}
+	return all
+}
+
+// At returns the system as it is at some times. The jets have x and its rates, with a column for each and no gaps between those.
+// Only residuals can be found at more than one time.
+func (s *System) At(times []float64, jets []linalg.Matrix) *System {
 	at := *s
-	at.instant = instant
+	at.instants = Instants{Times: times}
+	for _, rates := range jets[1:] {
+		at.instants.Rates = append(at.instants.Rates, rates.Data)
+	}
 	return &at
+}
+
+// Residuals sets each column of r to F at one of some times.
+func (s *System) Residuals(r linalg.Matrix, times []float64, jets []linalg.Matrix) {
+	if len(times) == 1 || !slices.ContainsFunc(s.globals.index, func(index int) bool { return index >= 0 }) {
+		s.At(times, jets).Residual(r.Data, jets[0].Data)
+		return
+	}
+	for j := range times { // each has scalars of its own
+		s.Residuals(r.Columns(j, j+1), times[j:j+1], cloud.Map(jets, func(all linalg.Matrix) linalg.Matrix { return all.Columns(j, j+1) }))
+	}
 }
 
 // Initial returns the nearest thing to the initial values of some rate.
@@ -43,10 +94,11 @@ func (s *System) Initial(rate int) []float64 {
 // rate sets dst to a field's derivative in time, at a sample's points.
 func (m *sampler) rate(dst []float64, p sample, o operand) {
 	defer m.Release(m.Mark())
-	c := space.Matrix(m.Arena, m.e.Size(), 1)
-	clear(c.Data[copy(c.Data, m.blocks[o.field].Of(m.instant.Rates[o.rate-1])):])
-	m.e.ToBox(c.Data)
-	p.table.Evaluate(m.Arena, linalg.View(len(dst), 1, dst), c)
+	c := space.Matrix(m.Arena, m.e.Size(), m.instants.count())
+	for j := range c.Cols {
+		m.setInBox(c.Col(j), o.field, m.instants.Rates[o.rate-1][j*m.Size:])
+	}
+	p.table.Evaluate(m.Arena, p.byInstant(dst), c)
 }
 
 // A Quadrature is the points of one of the problem's integrals, for a caller that needs it at many times.

@@ -154,23 +154,11 @@ func (s *meshed) findTraits() step.Traits {
 
 // at returns the system at the first of some points, and x there.
 func (s *meshed) at(points step.Points) (*galerkin.System, []float64) {
-	instant := galerkin.Instant{Times: points.Times[:1]}
-	for _, rates := range points.Jets[1:] {
-		instant.Rates = append(instant.Rates, rates.Col(0))
-	}
-	return s.At(instant), points.Jets[0].Col(0)
+	first := points.Pick(0)
+	return s.At(first.Times, first.Jets), first.Jets[0].Data
 }
 
-func (s *meshed) Residual(r linalg.Matrix, at step.Points) {
-	if s.pencil.IsAffine() {
-		s.pencil.Residual(r, at.Times, at.Jets)
-		return
-	}
-	for j := range r.Cols {
-		system, x := s.at(at.Pick(j))
-		system.Residual(r.Col(j), x)
-	}
-}
+func (s *meshed) Residual(r linalg.Matrix, at step.Points) { s.pencil.Residuals(r, at.Times, at.Jets) }
 
 func (s *meshed) Linearise(at step.Points) { s.pencil.Linearise(s.at(at)) }
 
