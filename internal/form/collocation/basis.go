@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pounet/pounet/internal/jet"
+	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/poly"
 )
@@ -163,23 +165,24 @@ func derivativeMap(degree int, width float64) linalg.Matrix {
 func intervalMap(degree int, scale, shift float64) linalg.Matrix {
 	n := degree + 1
 	nodes := n + n%2 // no node at the middle, where two halves meet
-	old, fresh := linalg.New(nodes, n), linalg.New(nodes, n)
+	w, z, weights := make([]float64, nodes), make([]float64, nodes), make([]float64, nodes)
 	for i := range nodes {
-		w := math.Cos(math.Pi * (float64(i) + 0.5) / float64(nodes))
-		if z := scale*w + shift; math.Abs(z) <= 1+1e-9 {
-			chebyshevRow(old, i, z)
+		w[i] = math.Cos(math.Pi * (float64(i) + 0.5) / float64(nodes))
+		if at := scale*w[i] + shift; math.Abs(at) <= 1+1e-9 {
+			z[i], weights[i] = at, 1
 		}
-		chebyshevRow(fresh, i, w)
-		fresh.Set(i, 0, 0.5)
 	}
+	old, fresh := linalg.New(nodes, n), linalg.New(nodes, n)
+	jet.WithArena(func(arena *jet.Arena) {
+		b := jet.Batch{Space: jet.Values, Arena: arena, N: nodes}
+		poly.Chebyshev(b, old, z)
+		poly.Chebyshev(b, fresh, w)
+	})
+	for k := range n {
+		kernel.Mul(old.Col(k), old.Col(k), weights)
+	}
+	kernel.Affine(fresh.Col(0), w, 0, 0.5)
 	m := linalg.New(n, n)
 	linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 2/float64(nodes), fresh, old, 0, m)
 	return m
-}
-
-func chebyshevRow(m linalg.Matrix, row int, z float64) {
-	for k, before, now := 0, z, 1.0; k < m.Cols; k++ {
-		m.Set(row, k, now)
-		before, now = now, 2*z*now-before
-	}
 }
