@@ -102,7 +102,7 @@ func (s *solver) compare(p, other *pass, share float64) (e hp.Error) {
 			unit = moments.FieldYardstick(rms, p.Terms[k])
 		} else {
 			const small = 1 << 16 // bytes
-			unit = moments.DerivedYardstick(rms, s.termSize(k, p), p.Bytes < small && (s.Time.Diffuses || s.Time.Ordinary != nil))
+			unit = moments.DerivedYardstick(rms, s.termSize(k, p), p.Bytes < small && s.sharpSteps(p) == 0 && (s.Time.Diffuses || len(s.Coordinates) < 2 || s.Weak == nil))
 		}
 		e.Outputs, e.Yardsticks, e.Relative = append(e.Outputs, rms), append(e.Yardsticks, unit), max(e.Relative, rms/unit)
 	}

@@ -147,9 +147,22 @@ func (t *trend) leastError(goal, shown float64) float64 {
 	return max(t.perGoal*goal, t.floor) / luck
 }
 
+// An error over resolved says only that two passes have parted. One that is farOver times their goal has grown.
+const resolved, farOver = 0.1, 1e5
+
+// doubtRoundOff widens an error that has grown, and that tighter passes have left large. They share the round-off
+// of the given functions, so their difference is only a part of what has grown from that.
+func (a *answer) doubtRoundOff(tolerance float64) {
+	const large, unshared = 0.01, 10
+	if relative := a.known.Relative; relative > min(tolerance, large) && relative > farOver*a.Goal && relative < 1 {
+		if relative *= unshared; relative > resolved {
+			relative = 1
+		}
+		a.known.AddOverall(relative - a.known.Relative)
+	}
+}
+
 func (t *trend) notePair(goal, relative float64, doubtful bool) {
-	// An error over resolved says only that the passes have parted.
-	const resolved, farOver = 0.1, 1e5
 	if t.perGoal = 0; relative < resolved && !doubtful {
 		t.perGoal = relative / goal
 	}

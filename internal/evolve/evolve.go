@@ -87,6 +87,7 @@ func Solve(run train.Run, p *problem.Problem, settings solution.Settings, newFor
 	if err != nil {
 		return solution.Result{}, err
 	}
+	best.doubtRoundOff(s.Tolerance)
 	return s.result(best, limit)
 }
 

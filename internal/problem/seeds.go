@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pounet/pounet/internal/dispersion"
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
@@ -36,7 +38,7 @@ func (p *Problem) FaintestSeed(sizes, scalars []float64) float64 {
 	for k, slot := range p.Time.Initial.Tests {
 		roots, units = append(roots, p.g.Sub(p.slot(slot), p.Time.Initial.terms[k])), append(units, sizes[slot.Field]/p.Extent(slot))
 	}
-	faintest := math.Inf(1)
+	faintest := p.rippleSeed()
 	for k, root := range roots {
 		root = p.resolve(root)
 		for _, call := range slices.Backward(p.calls(root)) { // what is recalled has no bounds
@@ -50,6 +52,49 @@ func (p *Problem) FaintestSeed(sizes, scalars []float64) float64 {
 		}
 	}
 	return faintest
+}
+
+// rippleSeed returns the seed that an integral in the equations stands for, or +Inf. One with a wavy weight picks out a short wave
+// of the solution, and may feed it from however little there is, as in the tail of a smooth function.
+func (p *Problem) rippleSeed() float64 {
+	// The coarsest cells hold a weight with fewer than wavy changes of sign. Off a line, no pass can afford to see less than affordable.
+	const count, wavy, affordable = 200, 6, 1e-6
+	g := p.g
+	for axis, c := range p.axes {
+		x, weights := p.coordinates[axis], []expr.Node{}
+		for _, lump := range p.Time.Lumps.All[:p.Time.Lumps.Coupled] {
+			if lump.Integral >= 0 {
+				weights = append(weights, p.resolve(p.Integrals[lump.Integral].Integrand.node))
+			}
+		}
+		for _, equation := range p.Equations {
+			for _, call := range p.calls(p.resolve(equation.node)) {
+				if u := p.callee(call).sum; u != nil && !g.Uses(g.Add(g.Operands(call)[0], g.Operands(call)[1]), timeClass) {
+					weights = append(weights, g.Replacement(u.variable, x)(p.generic(coordinateClass)(u.integrand)))
+				}
+			}
+		}
+		points := linalg.New(count, len(p.axes))
+		for j, own := range p.axes {
+			copy(points.Col(j), slices.Repeat([]float64{own.Low + (own.High-own.Low)/math.Phi}, count))
+		}
+		floats.Span(points.Col(axis), c.Low, c.High)
+		for _, weight := range weights {
+			for _, call := range slices.Backward(p.calls(weight)) {
+				weight = g.Rewrite(weight, call, g.Const(unknowable))
+			}
+			values, changes := p.evaluate(points, p.generic(anyClass&^coordinateClass)(weight)).Col(0), 0
+			for i, v := range values[1:] {
+				if v*values[i] < 0 {
+					changes++
+				}
+			}
+			if changes >= wavy {
+				return affordable * float64(min(1, len(p.axes)-1))
+			}
+		}
+	}
+	return math.Inf(1)
 }
 
 // Growth returns how fast ripples of some wavenumbers grow along an axis, with the equations frozen at one point. It may return nil.

@@ -55,6 +55,8 @@ type Result struct {
 	Scatter []float64
 	// Contradicted says that they differ from it smoothly, and so not by noise.
 	Contradicted bool
+	// Amplification is the relative change that a load of the size of the equations' own terms makes, or 0 if that is not known.
+	Amplification float64
 	// Notes are for the user.
 	Notes []string
 	// These say that refinement ended because the next round would not fit, or would not end in time.

@@ -28,8 +28,8 @@ type probe struct {
 	blurred bool
 	// agrees says that the coarse space has about the same response.
 	agrees bool
-	// size is that of the response, over that of the load.
-	size float64
+	// size is that of the response, over that of the load, and amplification is that over the solution's.
+	size, amplification float64
 }
 
 // irregularLoad returns one in each element's lowest modes, of about the size of each equation's terms.
@@ -85,7 +85,8 @@ func (e *equations) probe(x []float64) (p probe) {
 		norm = e.Norm(x, fine)
 	}
 	p.size, p.agrees = math.Sqrt(kernel.SumSquares(fine)/load), norm(e.withoutPressures(coarse)) < agreement*norm(e.withoutPressures(fine))
-	kernel.Affine(fine, fine, share/norm(fine), 0)
+	p.amplification = norm(fine)
+	kernel.Affine(fine, fine, share/p.amplification, 0)
 	kernel.Add(coarse, x, fine)
 	e.Residual(image, coarse)
 	e.Residual(base, x)
@@ -126,6 +127,9 @@ func (s *solver) checkUnique(now *round, e *equations, isMet bool) error {
 	}
 	if err := e.interruption(); err != nil {
 		return err
+	}
+	if s.Weak.Regularised == nil && s.Weak.Switches == nil && !s.Weak.HasSteepPower { // near such a law's kink the tangent says little
+		now.Amplification = max(now.Amplification, p.amplification)
 	}
 	// On a steeply graded mesh round-off can spoil the test. A system that was regular turns singular only by nearing a resonance.
 	const resonant = 1e3

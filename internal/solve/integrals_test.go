@@ -72,10 +72,28 @@ func TestAnIntegralThatDivergesSlowlyIsNotTrusted(t *testing.T) {
 		file("u", "u'' = u", "u = 1 at x = 0; u = 0 at x = inf", "domain.x = [0, inf]; outputs.total = 'integral(u + 1e-9/(1 + x))'"),
 		file("u", "u'' = u - 1e-9/(1 + x)", "u = 1 at x = 0; u = 0 at x = inf", "domain.x = [0, inf]; outputs.total = 'integral(u)'"),
 		file("u", "u' = -u", "u = 1 at t = 0", "domain.t = [0, inf]; outputs.total = 'integral(u + 1e-9/(1 + t))'"),
+		file("u", "u' = -u", "u = 1 at t = 0", "domain.t = [0, inf]; outputs.total = 'integral(u + 1e-20/(1 + t))'"),
+		file("u", "u'' = u", "u = 1 - x on boundary", "outputs.total = 'integral(u + 1e-12/abs(x - 0.3))'; "+unitLine),
+		file("u", "u' = -1", "u = 1 at x = 0", "outputs.total = 'integral(u + 1e-12*tan(2*x))'; "+unitLine),
+		file("u", "lap(u) = 0", "u = x + y on boundary", "outputs.total = 'integral(u + 1e-12/abs(u - 0.7))'; "+unitSquare),
+		file("u", "lap(u) = 0", "u = x on boundary", "outputs.total = 'integral(u + 1e-12/((x - 0.3)^2 + (y - 0.4)^2))'; "+unitSquare),
 	} {
 		if result := mustSolve(t, compile(t, text, problem.Options{}), solution.Settings{Tolerance: 1e-6}); result.Error < 0.1 {
 			t.Errorf("%s has an estimate of %.2g", text, result.Error)
 		}
 	}
 	findsNumber(t, file("u", "u'' = u", "u = 1 at x = 0; u = 0 at x = inf", "domain.x = [0, inf]; outputs.total = 'integral(u + 1e-9/(1 + x)^1.2)'"), 1e-6, 1+5e-9, 1e-8)
+}
+
+func TestADenominatorMayVanishWhereTheIntegralExists(t *testing.T) {
+	const sineIntegral = 0.946083070367183
+	for integrand, want := range map[string]float64{
+		"u/x":                         sineIntegral,
+		"u/abs(u)":                    1,
+		"if(x > 0.4, 1/(x - 0.3), 0)": math.Log(7),
+		"1/(1e-12 + (x - 0.3)^2)":     1e6 * (math.Atan(0.3e6) + math.Atan(0.7e6)),
+	} {
+		findsNumber(t, file("u", "u'' = -u", "u = sin(x) on boundary", "outputs.total = 'integral("+integrand+")'; "+unitLine), 1e-6, want, 3e-6)
+	}
+	findsNumber(t, file("u", "u'' = u - 1", "u = 0 at x = 0; u = 1 at x = inf", "domain.x = [0, inf]; outputs.total = 'integral(1 - u)'"), 1e-6, 1, 3e-6)
 }

@@ -25,7 +25,7 @@ func (s *solver) result(r *round) (solution.Result, error) {
 		known.AddOverall(max(0, s.plateau()-known.Relative))
 	}
 	result, err := s.describe(known, s.parts(r.system, r.Fields()), s.history)
-	result.Work = s.last.Work
+	result.Work, result.Amplification = s.last.Work, s.last.Amplification
 	return result, err
 }
 

@@ -56,8 +56,8 @@ type round struct {
 	// Unique says that the Jacobian has proved regular (diagnose.go). Doubt, unless it is zero, is the size of a response to a test load that still grows with the space.
 	Unique bool
 	Doubt  float64
-	// Response is the size of the first round's.
-	Response float64
+	// Response is the size of the first round's, and Amplification the greatest of any, over the solution's.
+	Response, Amplification float64
 	// Limited says that a limit on memory ends the solve here.
 	Limited bool
 	// Insists says that continuation has stalled, so that Newton's method gets the settings of the last resort.
@@ -157,7 +157,7 @@ func (s *solver) nextRound(key string, mustFactor bool) (*round, error) {
 	now := &round{system: system, MustFactor: mustFactor}
 	if s.last != nil {
 		now.Path, now.Work, now.Idle, now.Unique, now.Response = s.last.Path, s.last.Work, s.last.Idle, s.last.Unique, s.last.Response
-		now.Stalls = s.last.Stalls
+		now.Stalls, now.Amplification = s.last.Stalls, s.last.Amplification
 	}
 	if now.Insists = s.last != nil && (s.last.Insists || s.last.isAtDeadEnd()); s.Weak.HasObstacle() {
 		now.Insists = true

@@ -72,8 +72,13 @@ func solveBounded(run train.Run, p *problem.Problem, settings solution.Settings)
 		p, run.Book = moved, nil // its rounds are those of the first solve
 		result, err = solveOnce(run, p, settings)
 	}
-	if err == nil && result.Error < 1 && meetsNarrowLaw(p, result) {
-		result, err = confirmByRefining(run, p, settings, result)
+	if err == nil && result.Error < 1 {
+		if why := weakensEstimate(p, result); why != "" {
+			result, err = confirmByRefining(run, p, settings, result, why)
+		}
+	}
+	if err == nil {
+		checkIntegrals(p, &result, run.Seed)
 	}
 	if err == nil && posed.Misgiving != nil {
 		if why := posed.Misgiving(result.Parameters, posed.Data); why != "" {
@@ -127,6 +132,7 @@ func solveSteady(run train.Run, p *problem.Problem, settings solution.Settings) 
 	if err == nil && len(p.Coordinates) == 1 && result.Error > settings.Tolerance && !result.OutOfTime && !result.OutOfMemory {
 		other, err := collocate(run, p, settings)
 		if err == nil && other.Error < result.Error && agree(result, other) {
+			other.Amplification = result.Amplification
 			return other, nil
 		}
 	}

@@ -315,3 +315,45 @@ func TestARoughTableAsAFactorCostsNothing(t *testing.T) {
 		t.Errorf("it took %d passes", result.Rounds)
 	}
 }
+
+// isHonest checks that an estimate is at most three times too low, whether or not it meets the tolerance.
+func isHonest(t *testing.T, text string, tolerance float64, truth exact) {
+	t.Helper()
+	p := compile(t, text, problem.Options{})
+	result := mustSolve(t, p, solution.Settings{Tolerance: tolerance})
+	if got := trueError(p, result, truth); result.Error < 1 && !(got <= 3*max(result.Error, tolerance)) {
+		t.Errorf("%s: the estimate is %.2g, and the true error %.2g", text, result.Error, got)
+	}
+}
+
+func TestAmplifiedRoundOffIsInTheEstimate(t *testing.T) {
+	isHonest(t, file("u", "u'' - 2*23.7*x*u' = g'' - 2*23.7*x*g'", "u = g on boundary", "domain.x = [-1, 1]; define.g = '0.29 + x*exp(23.7*(x^2 - 1))'"), 1e-10,
+		func(x []float64) float64 { return 0.29 + x[0]*math.Exp(23.7*(x[0]*x[0]-1)) })
+	isHonest(t, file("u", "u_t = 1e-4*u_xx + 2*(1.2 + 1e-4*(3*pi)^2)*integral(u*sin(3*pi*x))*sin(3*pi*x)", "u = sin(pi*x) at t = 0; u = 0 on boundary", "domain.x = [0, 1]; domain.t = [0, 30]"), 1e-6,
+		func(x []float64) float64 { return math.Sin(math.Pi*x[0]) * math.Exp(-1e-4*math.Pi*math.Pi*x[1]) })
+}
+
+func TestAnIntegralTermFeedsTheTailOfASmoothStart(t *testing.T) {
+	p := compile(t, file("u", "u_t = 0.01*u_xx + 3.76*2/pi*integral(u*cos(16*x))*cos(16*x)", "u = 1/(2 - cos(x)) at t = 0; u_x = 0 on boundary", "domain.x = [0, 'pi']; domain.t = [0, 17]"), problem.Options{})
+	keepsPromise(t, p, 1e-3, func(x []float64) float64 {
+		sum := 0.5
+		for k := 1.0; k < 30; k++ {
+			rate := -0.01 * k * k
+			if k == 16 {
+				rate += 3.76
+			}
+			sum += math.Pow(2-math.Sqrt(3), k) * math.Cos(k*x[0]) * math.Exp(rate*x[1])
+		}
+		return 2 * sum / math.Sqrt(3)
+	})
+}
+
+func TestATinyOutputOfAWaveIsNotTakenForZero(t *testing.T) {
+	p := compile(t, file("u", "u_tt = u_xx", "u = 0 on boundary; u = sin(pi*x) at t = 0; u_t = 0 at t = 0", "outputs.d = 'u - sin(pi*x)*cos(pi*t) + 1e-7*x'; "+unitStrip), problem.Options{})
+	result := mustSolve(t, p, solution.Settings{Tolerance: 1e-2})
+	points := randomPoints(result.Model, nil, 1)
+	misses := valuesAt(result.Model, points).Col(1)
+	if kernel.Axpy(misses, -1e-7, points.Col(0)); !(rms(misses) < 1e-9 && result.Error <= 1e-2) {
+		t.Errorf("the output is off by %.2g, with an estimate of %.2g", rms(misses), result.Error)
+	}
+}

@@ -60,9 +60,12 @@ func solveUnbounded(run train.Run, p *problem.Problem, settings solution.Setting
 		isUnsettled := now.gap > settings.Tolerance || slices.ContainsFunc(now.drifts, func(drift float64) bool { return drift > 0 })
 		return now.conclude(settings.Tolerance), isUnsettled && stalls < mostStalls && now.reach*stride <= farthest && now.Error < 1, nil
 	}}.follow(run)
+	if err == nil && result.Error < 1 && len(last.Result.Numbers) > 0 && last.HasEndlessTerm(argumentsOf(last.Problem, last.Result)) {
+		last.tail = 1
+	}
 	if err == nil && last.tail > max(result.Error, settings.Tolerance) { // an earlier term knew nothing of that
 		result.Doubt(last.tail)
-		result.Notes = append(result.Notes, "a number goes on changing as the infinite range is cut off further out; an integral in it may diverge")
+		result.Notes = append(result.Notes, "a number goes on changing as the infinite range is cut off further out, however little; an integral in it may diverge")
 		return result, nil
 	}
 	if err == nil && last.gap <= settings.Tolerance && p.Time != nil && len(p.Unbounded.Cuts) == 1 && p.Unbounded.Cuts[0].Input == p.Time.Axis {

@@ -14,6 +14,20 @@ import (
 
 // The estimate of a steady solve linearises the equations. A law with a narrow peak or a steep step is far
 // from linear over the error itself, and that estimate is then too low, by 10 times or by 1,000.
+// So can it be where the equations amplify round-off, of which it has only one sample.
+
+// weakensEstimate says which of those holds, or returns "".
+func weakensEstimate(p *problem.Problem, result solution.Result) string {
+	// Round-off has escaped the estimate from an amplification of 1,000 on. Off a line, every slender body has that, and a second solve costs too much.
+	const sensitive = 300
+	switch {
+	case len(p.Coordinates) == 1 && result.Amplification > sensitive:
+		return "the equations amplify round-off"
+	case meetsNarrowLaw(p, result):
+		return "the solution passes through a narrow law"
+	}
+	return ""
+}
 
 // meetsNarrowLaw says whether a steady solution passes through one. Any that its parts do not show has been counted as unseen.
 func meetsNarrowLaw(p *problem.Problem, result solution.Result) (meets bool) {
@@ -37,11 +51,11 @@ func meetsNarrowLaw(p *problem.Problem, result solution.Result) (meets bool) {
 }
 
 // confirmByRefining solves more and more finely than a first solution, and takes the error from their differences.
-func confirmByRefining(run train.Run, p *problem.Problem, settings solution.Settings, first solution.Result) (solution.Result, error) {
+func confirmByRefining(run train.Run, p *problem.Problem, settings solution.Settings, first solution.Result, why string) (solution.Result, error) {
 	// With nothing finer to compare it with, an estimate is understated times too low. One above resolved says nothing at all.
 	const understated, resolved, mostSolves = 30, 1e-5, 5
 	last, solves := first, 0
-	return sequence{name: "narrow", closer: "at a tighter tolerance", mayWorsen: true, next: func(run train.Run) (solution.Result, bool, error) {
+	return sequence{name: "confirm", closer: "at a tighter tolerance", mayWorsen: true, next: func(run train.Run) (solution.Result, bool, error) {
 		now, own := first, settings
 		if solves++; solves > 1 {
 			var err error
@@ -59,7 +73,7 @@ func confirmByRefining(run train.Run, p *problem.Problem, settings solution.Sett
 		}
 		term := now.Clone()
 		if term.Doubt(min(1, doubt)); term.Error > settings.Tolerance {
-			term.Notes = append(term.Notes, "the solution passes through a narrow law, and no finer one could confirm it; a wider law may do")
+			term.Notes = append(term.Notes, why+", and no finer solution could confirm this one")
 		}
 		last = now
 		return term, term.Error > settings.Tolerance && now.Error <= own.Tolerance && solves < mostSolves, nil
