@@ -133,6 +133,12 @@ func (m *machine) function(dst, a []float64, op Op, exponent float64) {
 		series, values := m.Series(), jet.Batch{Space: jet.Values, Arena: m.Arena, N: m.N}
 		taylor(op, exponent, m.Order()).Eval(values, linalg.View(m.N, m.Order()+1, series), linalg.View(m.N, 1, a[:m.N]), nil)
 		m.Compose(dst, a, series)
+	case op == Sin:
+		kernel.Sin(dst, a)
+	case op == Cos:
+		kernel.Cos(dst, a)
+	case op == Sqrt:
+		kernel.Sqrt(dst, a)
 	case op == Pow:
 		for i, v := range a {
 			dst[i] = math.Pow(v, exponent)

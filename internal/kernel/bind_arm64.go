@@ -80,6 +80,21 @@ func asinh(dst, x []float64)
 var _ = asinhGo
 
 //go:noescape
+func sin(dst, x []float64)
+
+var _ = sinGo
+
+//go:noescape
+func cos(dst, x []float64)
+
+var _ = cosGo
+
+//go:noescape
+func sqrt(dst, x []float64)
+
+var _ = sqrtGo
+
+//go:noescape
 func horner(dst, x, coef []float64)
 
 var _ = hornerGo

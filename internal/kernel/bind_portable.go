@@ -34,6 +34,12 @@ func tanh(dst, x []float64) { tanhGo(dst, x) }
 
 func asinh(dst, x []float64) { asinhGo(dst, x) }
 
+func sin(dst, x []float64) { sinGo(dst, x) }
+
+func cos(dst, x []float64) { cosGo(dst, x) }
+
+func sqrt(dst, x []float64) { sqrtGo(dst, x) }
+
 func horner(dst, x, coef []float64) { hornerGo(dst, x, coef) }
 
 func dot(a, b []float64) float64 { return dotGo(a, b) }

@@ -170,6 +170,15 @@ func asinhGo(dst, x []float64) {
 	}
 }
 
+// Sqrt sets dst = √x.
+func Sqrt(dst, x []float64) { sqrt(dst, x) }
+
+func sqrtGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = math.Sqrt(x[i])
+	}
+}
+
 // Dot returns the sum of a*b over len(a) elements.
 func Dot(a, b []float64) float64 { return dot(a, b) }
 

@@ -75,6 +75,8 @@ var operations = map[string]operation{
 	"Exp":      unary(Exp, math.Exp),
 	"Tanh":     unary(Tanh, math.Tanh),
 	"Asinh":    unary(Asinh, math.Asinh),
+	"Sin":      unary(Sin, math.Sin),
+	"Cos":      unary(Cos, math.Cos),
 }
 
 func TestElementwiseAtEveryLength(t *testing.T) {

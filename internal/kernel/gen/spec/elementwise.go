@@ -47,6 +47,9 @@ func ElementwiseKernels[V any]() []Elementwise[V] {
 		elementwise("exp", "dst, x []float64", exp),
 		elementwise("tanh", "dst, x []float64", tanh),
 		elementwise("asinh", "dst, x []float64", asinh),
+		elementwise("sin", "dst, x []float64", sine[V](0)),
+		elementwise("cos", "dst, x []float64", sine[V](1)),
+		elementwise("sqrt", "dst, x []float64", func(s Step[V]) V { return s.Sqrt(s.Arg("x")) }),
 		elementwise("horner", "dst, x, coef []float64", func(s Step[V]) V { return s.Horner(s.Arg("x")) }),
 	}
 }
