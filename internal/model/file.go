@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
+
+	"github.com/pounet/pounet/internal/poly"
 )
 
 // The file is a line of header and a packed JSON document; docs/model-file.md describes both.
@@ -66,7 +69,8 @@ func FileSize(m *Model, about any) int {
 // Read reads what Write wrote, and fills about. If the fault is in the contents,
 // the error is a [FormatError].
 func Read(r io.Reader, about any) (*Model, error) {
-	body, err := Document(r)
+	bulk := &lifted{terms: map[string][]poly.Term{}}
+	body, err := readDocument(r, bulk)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +84,7 @@ func Read(r io.Reader, about any) (*Model, error) {
 		err = errors.New("text follows the model")
 	}
 	if err == nil {
+		bulk.putBack(reflect.ValueOf(doc.Model))
 		err = doc.Model.Check()
 	}
 	if err != nil {
@@ -96,7 +101,9 @@ func StartsAsModel(r io.Reader) bool {
 }
 
 // Document returns the JSON of a model file of any version.
-func Document(file io.Reader) ([]byte, error) {
+func Document(file io.Reader) ([]byte, error) { return readDocument(file, nil) }
+
+func readDocument(file io.Reader, bulk *lifted) ([]byte, error) {
 	r := bufio.NewReaderSize(file, longestHeader)
 	header, err := r.ReadSlice('\n')
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
@@ -129,7 +136,7 @@ func Document(file io.Reader) ([]byte, error) {
 	if version == 1 {
 		return body, nil
 	}
-	if body, err = unpack(body); err != nil {
+	if body, err = unpack(body, bulk); err != nil {
 		return nil, FormatError("the model file is damaged: " + err.Error())
 	}
 	return body, nil

@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 	"strconv"
+
+	"github.com/pounet/pounet/internal/kernel"
 )
 
 // A packed document is a zlib stream of
@@ -28,13 +30,13 @@ const (
 // pack returns the packed form of compact JSON.
 func pack(document []byte) []byte {
 	var numbers []float64
-	outline := rewrite(document, '[', func(text, outline []byte) ([]byte, int) {
+	outline := rewrite(document, func(text []byte) ([]byte, int) {
 		list, length := fractionalList(text)
-		if len(list) < shortestPacked {
-			return outline, 0
+		if length == 0 {
+			return nil, 0
 		}
 		numbers = append(numbers, list...)
-		return fmt.Appendf(outline, "%s%d}", listOpening, len(list)), length
+		return fmt.Appendf(nil, "%s%d}", listOpening, len(list)), length
 	})
 	var packed bytes.Buffer // which cannot fail
 	w := zlib.NewWriter(&packed)
@@ -51,12 +53,26 @@ func pack(document []byte) []byte {
 	return packed.Bytes()
 }
 
-// fractionalList reads the list that starts text, if it holds only numbers and not all are whole.
+// fractionalList reads the list that starts text, if it is long, holds only numbers, and not all are whole.
 func fractionalList(text []byte) (list []float64, length int) {
-	end := 1 + bytes.IndexAny(text[1:], `[]{"`)
-	if end == 0 || text[end] != ']' || !bytes.ContainsAny(text[:end], ".e") {
+	if text[0] != '[' {
 		return nil, 0
 	}
+	end, count, fractional := 1, 1, false
+	for ; end < len(text) && text[end] != ']'; end++ {
+		switch text[end] {
+		case '[', '{', '"':
+			return nil, 0
+		case ',':
+			count++
+		case '.', 'e':
+			fractional = true
+		}
+	}
+	if end == len(text) || count < shortestPacked || !fractional {
+		return nil, 0
+	}
+	list = make([]float64, 0, count)
 	for word := range bytes.SplitSeq(text[1:end], []byte(",")) {
 		v, err := strconv.ParseFloat(string(word), 64)
 		if err != nil {
@@ -67,8 +83,8 @@ func fractionalList(text []byte) (list []float64, length int) {
 	return list, end + 1
 }
 
-// unpack is the inverse of pack.
-func unpack(packed []byte) ([]byte, error) {
+// unpack is the inverse of pack, except for the polynomials that go to bulk, which may be nil.
+func unpack(packed []byte, bulk *lifted) ([]byte, error) {
 	r, err := zlib.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return nil, err
@@ -78,51 +94,80 @@ func unpack(packed []byte) ([]byte, error) {
 		return nil, err
 	}
 	outline, planes, _ := bytes.Cut(content, []byte("\n"))
-	count, used := len(planes)/doubleBytes, 0
-	document := rewrite(outline, '{', func(text, document []byte) ([]byte, int) {
-		rest, isList := bytes.CutPrefix(text, []byte(listOpening))
-		if !isList {
-			return document, 0
+	numbers, finite := unshuffle(planes)
+	if !finite {
+		return nil, errors.New("a number is not finite")
+	}
+	document := rewrite(outline, func(text []byte) ([]byte, int) {
+		if text[0] == '"' && bulk != nil {
+			return bulk.lift(text, &numbers)
 		}
-		digits, _, closed := bytes.Cut(rest[:min(len(rest), longestCount)], []byte("}"))
-		length, err := strconv.Atoi(string(digits))
-		if err != nil || !closed || length < 1 || length > count-used {
-			return document, 0 // and the decoder refuses it
+		list, length := numbers.take(text) // the decoder refuses one that is malformed
+		if length == 0 {
+			return nil, 0
 		}
-		for separator := byte('['); length > 0; length, used, separator = length-1, used+1, ',' {
-			var bits uint64
-			for k := range doubleBytes {
-				bits = bits<<8 | uint64(planes[k*count+used])
-			}
-			document = strconv.AppendFloat(append(document, separator), math.Float64frombits(bits), 'g', -1, 64)
+		spelled, separator := make([]byte, 0, 20*len(list)), byte('[')
+		for _, v := range list {
+			spelled, separator = strconv.AppendFloat(append(spelled, separator), v, 'g', -1, 64), ','
 		}
-		return append(document, ']'), len(listOpening) + len(digits) + 1
+		return append(spelled, ']'), length
 	})
-	if used*doubleBytes != len(planes) {
+	if len(numbers) > 0 || len(planes)%doubleBytes != 0 {
 		return nil, errors.New("its lists do not suit its numbers")
 	}
 	return document, nil
 }
 
-// rewrite copies JSON, and calls replace at each opening that is not in a string. That gets the text
-// from there on, appends to the copy, and returns how many bytes it has dealt with, which may be none.
-func rewrite(text []byte, opening byte, replace func(text, copied []byte) ([]byte, int)) []byte {
-	copied := make([]byte, 0, len(text))
-	for at, quoted := 0, false; at < len(text); {
-		length := 1
-		switch c := text[at]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			length = min(2, len(text)-at)
-		case c == opening && !quoted:
-			var replaced int
-			if copied, replaced = replace(text[at:], copied); replaced > 0 {
-				at += replaced
+// doubles are the numbers of a packed document that no list has taken yet.
+type doubles []float64
+
+func unshuffle(planes []byte) (numbers doubles, finite bool) {
+	numbers = make(doubles, len(planes)/doubleBytes)
+	for i := range numbers {
+		var bits uint64
+		for k := range doubleBytes {
+			bits = bits<<8 | uint64(planes[k*len(numbers)+i])
+		}
+		numbers[i] = math.Float64frombits(bits)
+	}
+	return numbers, kernel.AllFinite(numbers)
+}
+
+// take returns the list for which the start of text stands, and the length of that start, or else 0.
+func (d *doubles) take(text []byte) (list []float64, length int) {
+	rest, isList := bytes.CutPrefix(text, []byte(listOpening))
+	if !isList {
+		return nil, 0
+	}
+	digits, _, closed := bytes.Cut(rest[:min(len(rest), longestCount)], []byte("}"))
+	count, err := strconv.Atoi(string(digits))
+	if err != nil || !closed || count < 1 || count > len(*d) {
+		return nil, 0
+	}
+	list, *d = (*d)[:count:count], (*d)[count:]
+	return list, len(listOpening) + len(digits) + 1
+}
+
+// rewrite copies JSON, and calls replace at the start of each list, object and string. That gets the text
+// from there on, and returns a replacement for so many of its bytes, which may be none.
+func rewrite(text []byte, replace func(text []byte) (replacement []byte, length int)) []byte {
+	var copied []byte
+	done := 0
+	for at, quoted := 0, false; at < len(text); at++ {
+		c := text[at]
+		if !quoted && (c == '[' || c == '{' || c == '"') {
+			if replacement, length := replace(text[at:]); length > 0 {
+				copied = append(append(copied, text[done:at]...), replacement...)
+				done, at = at+length, at+length-1
 				continue
 			}
 		}
-		copied, at = append(copied, text[at:at+length]...), at+length
+		switch c {
+		case '"':
+			quoted = !quoted
+		case '\\':
+			at++
+		}
 	}
-	return copied
+	return append(copied, text[done:]...)
 }

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
+
+	"github.com/pounet/pounet/internal/poly"
 )
 
 func TestPackingKeepsEveryBitAndEveryString(t *testing.T) {
@@ -30,10 +32,39 @@ func TestPackingKeepsEveryBitAndEveryString(t *testing.T) {
 		want.Lists = append(want.Lists, list)
 	}
 	text, _ := json.Marshal(want)
-	text, err := unpack(pack(text))
+	text, err := unpack(pack(text), nil)
 	var got sample
 	if err != nil || json.Unmarshal(text, &got) != nil || !reflect.DeepEqual(got, want) || !math.Signbit(got.Lists[0][3]) {
 		t.Errorf("got %s (%v)", text, err)
+	}
+}
+
+func TestLiftedPolynomialsComeBackWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	draw := func(terms, outputs int) *poly.Polynomial {
+		p := &poly.Polynomial{Frame: poly.Frame{Centre: []float64{0}, Axes: [][]float64{{1}}}, Coefficients: make([][]float64, outputs)}
+		for power := range terms {
+			p.Terms = append(p.Terms, poly.Term{power})
+			for k := range outputs {
+				p.Coefficients[k] = append(p.Coefficients[k], random.NormFloat64())
+			}
+		}
+		return p
+	}
+	partlyWhole := draw(7, 2)
+	clear(partlyWhole.Coefficients[1])
+	want := &Model{Inputs: 1}
+	for _, p := range []*poly.Polynomial{draw(7, 2), draw(3, 1), partlyWhole, draw(7, 1), draw(9, 3)} {
+		want.Fields = append(want.Fields, Field{len(p.Coefficients), Node{Mapped: &Mapped{Inner: Node{Polynomial: p}}}})
+	}
+	text, _ := json.Marshal(want)
+	bulk, got := &lifted{terms: map[string][]poly.Term{}}, new(Model)
+	outline, err := unpack(pack(text), bulk)
+	if err != nil || json.Unmarshal(outline, got) != nil || len(bulk.polynomials) != 3 {
+		t.Fatalf("%d are lifted from %s (%v)", len(bulk.polynomials), outline, err)
+	}
+	if bulk.putBack(reflect.ValueOf(got)); !reflect.DeepEqual(got, want) {
+		t.Errorf("the model differs, and came from %s", outline)
 	}
 }
 
@@ -65,7 +96,7 @@ func TestListsThatDoNotSuitTheNumbersAreRefused(t *testing.T) {
 		w := zlib.NewWriter(&packed)
 		_, _ = w.Write([]byte(outline + "\n12345678"))
 		_ = w.Close()
-		if text, err := unpack(packed.Bytes()); err == nil {
+		if text, err := unpack(packed.Bytes(), nil); err == nil {
 			t.Errorf("%s gives %s", outline, text)
 		}
 	}
