@@ -25,6 +25,7 @@ package code
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A class says what a value is. An operation has the greatest class of its operands.
@@ -101,7 +102,7 @@ func (t *term) names(visit func(string)) {
 // digits returns the shortest text that reads back as the number v, and not as an integer.
 func digits(v float64) string {
 	text := strconv.FormatFloat(v, 'g', -1, 64)
-	if _, err := strconv.Atoi(text); err == nil {
+	if strings.Trim(text, "-0123456789") == "" {
 		text += ".0"
 	}
 	return text

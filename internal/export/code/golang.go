@@ -1,6 +1,7 @@
 package code
 
 import (
+	"bytes"
 	"fmt"
 	"go/format"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // Go is a package that imports only math.
 var Go = Language{
-	file: goFile, tidy: format.Source, indent: "\t", remark: "//", element: "%s[%s]", tail: "%s[%s:]", spellings: goSpellings(),
+	file: goFile, tidy: tidyGo, indent: "\t", remark: "//", element: "%s[%s]", tail: "%s[%s:]", spellings: goSpellings(),
 	begin: func(p *printer, r *routine) {
 		p.open(r, fmt.Sprintf("func %s(%s) {", r.name, join(r.parameters, func(p parameter) string {
 			return p.name + [...]string{index: " int", passive: " float64", active: " []float64"}[p.class]
@@ -21,6 +22,13 @@ var Go = Language{
 	assign: "%s = %s", add: "%s += %s", call: "%s(%s)",
 	loop: "for %[1]s := 0; %[1]s < %[2]s; %[1]s++ {", endLoop: "}",
 	when: "if %s {", elseWhen: "} else if %s {", orElse: "} else {", done: "}",
+}
+
+// tidyGo formats all but the tables, which are tidy as they stand, and would take nearly all the time.
+func tidyGo(file []byte) ([]byte, error) {
+	tables := bytes.LastIndex(file, []byte("\n// ints is"))
+	code, err := format.Source(file[:tables])
+	return append(code, file[tables:]...), err
 }
 
 func goSpellings() map[string]string {

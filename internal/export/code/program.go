@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+
+	"github.com/pounet/pounet/internal/cloud"
 )
 
 // A Program is a function of a point, ready to print in any language.
@@ -109,12 +111,8 @@ func (p *Program) Write(w io.Writer, language Language) error {
 		out.routine(r)
 	}
 	view.Routines = out.take()
-	for _, n := range p.Ints {
-		view.IntTexts = append(view.IntTexts, strconv.Itoa(n))
-	}
-	for _, v := range p.Reals {
-		view.RealTexts = append(view.RealTexts, digits(v)+language.suffix)
-	}
+	view.IntTexts = cloud.Map(p.Ints, strconv.Itoa)
+	view.RealTexts = cloud.Map(p.Reals, func(v float64) string { return digits(v) + language.suffix })
 
 	var file bytes.Buffer
 	err := template.Must(template.New("").Funcs(templateFunctions).Funcs(language.helpers).Parse(language.file)).Execute(&file, view)
