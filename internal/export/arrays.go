@@ -58,20 +58,18 @@ func (g *Grid) addOutputs(pool *parallel.Pool) {
 	for _, name := range m.OutputNames {
 		g.atVertices = append(g.atVertices, array[float64]{name, 1, make([]float64, vertices)}, array[float64]{g.unused("grad(" + name + ")"), 3, make([]float64, 3*vertices)})
 	}
-	const mostAtOnce = 1 << 20 // slopes, along every input
-	step := max(1, min(vertices, mostAtOnce/(outputs*m.Inputs)))
-	values, gradients := make([]float64, step*outputs), make([]float64, step*outputs*m.Inputs)
+	const mostAtOnce = 1 << 20 // numbers
+	each := 1 + len(m.Axes)
+	step := max(1, min(vertices, mostAtOnce/max(outputs*each, m.Inputs)))
+	results := make([]float64, step*outputs*each)
 	for first := 0; first < vertices; first += step {
 		count := min(step, vertices-first)
-		points := m.Points(m.Vertices[first:][:count])
-		m.Derivatives(pool, 0, values[:count*outputs], points)
-		m.Derivatives(pool, 1, gradients[:count*outputs*m.Inputs], points)
+		m.ValuesAndSlopes(pool, m.Axes, results[:count*outputs*each], m.Points(m.Vertices[first:][:count]))
 		for k := range outputs {
 			for v := range count {
-				g.atVertices[2*k].values[first+v] = values[v*outputs+k]
-				for i, axis := range m.Axes {
-					g.atVertices[2*k+1].values[3*(first+v)+i] = gradients[(v*outputs+k)*m.Inputs+axis]
-				}
+				result := results[(v*outputs+k)*each:][:each]
+				g.atVertices[2*k].values[first+v] = result[0]
+				copy(g.atVertices[2*k+1].values[3*(first+v):], result[1:])
 			}
 		}
 	}

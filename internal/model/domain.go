@@ -94,7 +94,7 @@ func (d *Domain) admit(b jet.Batch, points linalg.Matrix, void []float64) {
 // outsideDomain visits the points that are finite and outside the domain.
 func (m *Model) outsideDomain(x []float64, visit func(point int)) {
 	Node{}.inChunks(jet.Values, 0, len(x)/m.Inputs, func(b jet.Batch, lo int) {
-		_, void := m.coordinates(b, x[lo*m.Inputs:])
+		_, void := m.coordinates(b, m.order(0), x[lo*m.Inputs:])
 		for i, v := range void {
 			if math.IsNaN(v) && kernel.AllFinite(x[(lo+i)*m.Inputs:][:m.Inputs]) {
 				visit(lo + i)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/pounet/pounet/internal/jet"
@@ -43,6 +44,21 @@ type order struct {
 	space     *jet.Space
 	monomials []int
 	factors   []float64
+	// inputs are the jet's variables, if those are not all the model's.
+	inputs []int
+	// skips may say that the field of some consecutive outputs is not wanted.
+	skips func(first, count int) bool
+}
+
+// seed turns the values of an input into its jet.
+func (o *order) seed(b jet.Batch, column []float64, input int) {
+	if o.inputs == nil {
+		b.Seed(column, input)
+	} else if variable := slices.Index(o.inputs, input); variable >= 0 {
+		b.Seed(column, variable)
+	} else {
+		clear(column[b.N:])
+	}
 }
 
 func (m *Model) order(k int) *order {
@@ -119,7 +135,11 @@ func (m *Model) Evaluate(pool *parallel.Pool, k int, dst, x []float64) {
 // Derivatives gives, at each point and for each output, all derivatives of order
 // k: the value, the gradient, or the full Hessian.
 func (m *Model) Derivatives(pool *parallel.Pool, k int, dst, x []float64) {
-	o, count := m.order(k), len(x)/m.Inputs
+	m.inParallel(pool, m.order(k), dst, x)
+}
+
+func (m *Model) inParallel(pool *parallel.Pool, o *order, dst, x []float64) {
+	count := len(x) / m.Inputs
 	if count <= blendLength { // a closure for the pool would allocate
 		m.derivatives(o, dst, x, 0, count)
 		return
@@ -129,11 +149,15 @@ func (m *Model) Derivatives(pool *parallel.Pool, k int, dst, x []float64) {
 
 func (m *Model) derivatives(o *order, dst, x []float64, start, end int) {
 	each := len(o.monomials)
-	width, first := each*len(m.Spreads), 0
+	width, next := each*len(m.Spreads), 0
 	for _, field := range m.Fields {
+		first := next
+		if next += field.Outputs; o.skips != nil && o.skips(first, field.Outputs) {
+			continue
+		}
 		field.Node.inChunks(o.space, start, end, func(b jet.Batch, lo int) {
 			y := b.NewMatrix(field.Outputs)
-			points, void := m.coordinates(b, x[lo*m.Inputs:])
+			points, void := m.coordinates(b, o, x[lo*m.Inputs:])
 			field.Node.Eval(b, y, points)
 			results := linalg.View(b.N, y.Cols*each, b.Floats(b.N*y.Cols*each))
 			for k := range results.Cols {
@@ -143,13 +167,12 @@ func (m *Model) derivatives(o *order, dst, x []float64, start, end int) {
 			}
 			kernel.Transpose(dst[lo*width+first*each:], results.Data, width, b.N, b.N, results.Cols)
 		})
-		first += field.Outputs
 	}
 }
 
 // coordinates returns the jets of a batch of points. Those that are not finite,
 // or outside the domain, are replaced, and void is NaN for them and 0 for the rest.
-func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, void []float64) {
+func (m *Model) coordinates(b jet.Batch, o *order, x []float64) (points linalg.Matrix, void []float64) {
 	points, void = b.NewMatrix(m.Inputs), b.Floats(b.N)
 	clear(void)
 	for j := range points.Cols {
@@ -161,7 +184,7 @@ func (m *Model) coordinates(b jet.Batch, x []float64) (points linalg.Matrix, voi
 			}
 			column[i] = v
 		}
-		b.Seed(column, j)
+		o.seed(b, column, j)
 	}
 	if m.Domain != nil {
 		m.Domain.admit(b, points, void)

@@ -78,7 +78,7 @@ func (m *Model) Std(pool *parallel.Pool, dst, x []float64) {
 	for j, spread := range m.Spreads {
 		spread.Local.inChunks(jet.Values, 0, len(x)/m.Inputs, func(b jet.Batch, lo int) {
 			local, scaled := b.NewMatrix(1), b.Floats(m.Inputs)
-			points, void := m.coordinates(b, x[lo*m.Inputs:])
+			points, void := m.coordinates(b, m.order(0), x[lo*m.Inputs:])
 			spread.Local.Eval(b, local, points)
 			for i, std := range local.Col(0) {
 				point, result := x[(lo+i)*m.Inputs:][:m.Inputs], &dst[(lo+i)*len(m.Spreads)+j]

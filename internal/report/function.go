@@ -61,7 +61,7 @@ func (v *view) paint(title string, s *slice, k int, key chart.Axis) *chart.Panel
 func (v *view) addArrows(p *chart.Panel, s *slice, vector quantity) {
 	const spacing = 26 // in the slice's points
 	at := &slice{base: s.base, points: v.grid(s.base, s.inputs, s.columns/spacing, s.rows/spacing)}
-	along := v.evaluate(v.values, cloud.Map(s.inputs, func(input int) quantity {
+	along := v.values(cloud.Map(s.inputs, func(input int) quantity {
 		return quantity{outputs: vector.outputs[slices.Index(v.Space(), input):][:1]}
 	}), at.points)
 	for i, x := range along[0] {

@@ -20,7 +20,7 @@ func (v *view) findLumps() {
 		return
 	}
 	v.anchor = points[0]
-	there, here := v.evaluate(v.values, v.shown, slices.Concat(points...)), v.evaluate(v.values, v.shown, slices.Concat(cloud.Map(points, v.atAnchor)...))
+	there, here := v.values(v.shown, slices.Concat(points...)), v.values(v.shown, slices.Concat(cloud.Map(points, v.atAnchor)...))
 	for k, q := range v.shown {
 		low, high := cloud.Range(there[k])
 		same := func(a, b float64) bool { return math.Abs(a-b) <= roundOff*max(-low, high) }

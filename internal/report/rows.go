@@ -35,7 +35,7 @@ func (v *view) observe() {
 			points = append(points, column[i])
 		}
 	}
-	predicted := v.evaluate(v.values, v.shown, points)
+	predicted := v.values(v.shown, points)
 	for k, q := range v.shown {
 		if q.isSize() {
 			continue

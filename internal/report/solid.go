@@ -58,7 +58,7 @@ func (v *view) viewFrom(azimuth, elevation int) *chart.View {
 func (v *view) onSurface(base []float64) [][]float64 {
 	there := *v.solid.Mesh
 	there.Fixed = base
-	return v.evaluate(v.values, v.shown, there.Points(there.Vertices))
+	return v.values(v.shown, there.Points(there.Vertices))
 }
 
 func (v *view) solidPanel(title string, from *chart.View, key chart.Axis, values []float64) *chart.Panel {

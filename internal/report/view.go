@@ -106,7 +106,11 @@ func (v *view) evaluate(function func(pool *parallel.Pool, dst, x []float64), qu
 	return lists
 }
 
-func (v *view) values(pool *parallel.Pool, dst, x []float64) { v.Derivatives(pool, 0, dst, x) }
+// values returns a list for each quantity, of its values at some points.
+func (v *view) values(quantities []quantity, points []float64) [][]float64 {
+	outputs := slices.Concat(cloud.Map(quantities, func(q quantity) []int { return q.outputs })...)
+	return v.evaluate(func(pool *parallel.Pool, dst, x []float64) { v.ValuesOf(pool, outputs, dst, x) }, quantities, points)
+}
 
 // moveIntoData puts the base at the landmark that is nearest the middle,
 // as the middle itself may be far from all data, or in a hole.
@@ -177,7 +181,8 @@ type slice struct {
 // slice has about a point for each pixel of its panel.
 func (v *view) slice(base []float64, inputs ...int) *slice {
 	const onLine, onMap, onWideMap = 1200, 400, 700
-	costly := v.Domain == nil && len(v.ranked) > 2 // such fits also have less detail
+	const manyInputs = 16 // with which a value costs several microseconds
+	costly := v.Inputs > manyInputs || v.Domain == nil && len(v.ranked) > 2 // such fits also have less detail
 	p := v.panel("", inputs)
 	switch aspect := p.Aspect(); {
 	case len(inputs) == 1 && costly:
@@ -209,7 +214,7 @@ func (v *view) grid(base []float64, inputs []int, columns, rows int) []float64 {
 
 func (v *view) sample(base []float64, inputs []int, columns, rows int) *slice {
 	s := &slice{inputs: inputs, columns: columns, rows: rows, base: base, points: v.grid(base, inputs, columns, rows)}
-	s.values = v.evaluate(v.values, v.shown, s.points)
+	s.values = v.values(v.shown, s.points)
 	s.trusted = cloud.Map(s.values[0], math.IsNaN)
 	if v.Domain == nil {
 		v.MarkOutside(s.trusted, s.points)

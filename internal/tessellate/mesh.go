@@ -153,16 +153,23 @@ type patch struct {
 
 // join takes the patches' cells, and merges the vertices that coincide.
 func (m *Mesh) join(patches []patch) {
-	numbers := map[vertex]int32{}
+	vertices, cells := 0, 0
+	for _, p := range patches {
+		vertices, cells = vertices+len(p.vertices), cells+len(p.cells)
+	}
+	numbers := make(map[vertex]int32, vertices)
+	m.Vertices, m.Cells = make([]Place, 0, vertices), make([]Cell, 0, cells)
 	for _, p := range patches {
 		joined := slices.Repeat([]int32{-1}, len(p.vertices))
 		for _, cell := range p.cells {
 			for i, v := range cell.Vertices {
 				if joined[v] < 0 {
-					if _, known := numbers[p.vertices[v]]; !known {
-						numbers[p.vertices[v]], m.Vertices = int32(len(m.Vertices)), append(m.Vertices, p.within[v])
+					number, known := numbers[p.vertices[v]]
+					if !known {
+						number = int32(len(m.Vertices))
+						numbers[p.vertices[v]], m.Vertices = number, append(m.Vertices, p.within[v])
 					}
-					joined[v] = numbers[p.vertices[v]]
+					joined[v] = number
 				}
 				cell.Vertices[i] = joined[v]
 			}
