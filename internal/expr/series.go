@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -74,7 +75,9 @@ func (m *machine) call(dst []float64, in *instruction) {
 	for axis, order := range in.Orders {
 		axes = append(axes, slices.Repeat([]int{axis}, order)...)
 	}
-	if len(axes) == 0 {
+	// In many dimensions, a table's own expansion is far shorter than the jets that it would be evaluated on.
+	const leastSaving = 4
+	if len(axes) == 0 && float64(m.Size()) <= leastSaving*math.Pow(float64(1+x.Cols), float64(m.Order())) {
 		m.tables.Eval(in.Table, m.Batch, linalg.View(len(dst), 1, dst), x)
 		return
 	}
