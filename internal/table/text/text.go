@@ -64,7 +64,7 @@ func open(r *bufio.Reader, stored *io.SectionReader, known separator, options so
 		const most = 64 // chunks, which only comments or blank lines can fill
 		for err == nil && !t.chunks.done() && len(t.sampled) < most {
 			var c chunk
-			c, err = t.chunks.next(nil)
+			c, err = t.chunks.next(*source.ByteSpace.Get().(*[]byte)) // which goes back once it is parsed
 			if t.sampled, err = append(t.sampled, c), cmp.Or(err, c.check()); err == nil && !yield(c) {
 				return
 			}
