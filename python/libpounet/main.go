@@ -194,11 +194,13 @@ func pounet_evaluate(model C.uintptr_t, quantity C.int, dst *C.double, dstSize C
 	})
 }
 
-// pounet_evaluate_one is pounet_evaluate for one point. Its lengths are ints, which ctypes passes fastest.
+// pounet_evaluate_one is pounet_evaluate with fewer arguments, for a caller that repeats one task.
+// That is four numbers: the model, the quantity, and the lengths of dst and x.
 //
 //export pounet_evaluate_one
-func pounet_evaluate_one(model C.uintptr_t, quantity C.int, dst *C.double, dstSize C.int, x *C.double, xSize C.int) *C.char {
-	return pounet_evaluate(model, quantity, dst, C.size_t(dstSize), x, C.size_t(xSize))
+func pounet_evaluate_one(task *C.uint64_t, dst, x *C.double) *C.char {
+	t := unsafe.Slice(task, 4)
+	return pounet_evaluate(C.uintptr_t(t[0]), C.int(t[1]), dst, C.size_t(t[2]), x, C.size_t(t[3]))
 }
 
 //export pounet_suggest

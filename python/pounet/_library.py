@@ -5,14 +5,14 @@ import enum
 import json
 import os
 import sys
-from collections.abc import Mapping
-from ctypes import Array, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from collections.abc import Callable, Mapping
+from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ._arrays import FLOAT, Floats
 from ._errors import (
     IllPosedError,
     InputError,
@@ -67,10 +67,12 @@ class _Library:
     def __init__(self) -> None:
         self._functions: dict[str, Any] = {}
         self._forked = False
+        # The C function itself, since to go through call would take longer than one point does.
+        self.evaluate_one: Callable[..., int | None] = partial(self.call, "evaluate_one")
 
     def _load(self) -> None:
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=lambda: setattr(self, "_forked", True))
+            os.register_at_fork(after_in_child=self._strand)
         suffix = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
         shared = ctypes.CDLL(str(Path(__file__).with_name("libpounet" + suffix)))
         functions = {name: shared["pounet_" + name] for name in _PARAMETERS}
@@ -78,7 +80,10 @@ class _Library:
             function.restype = c_void_p
             if parameters := _PARAMETERS[name]:
                 function.argtypes = parameters
-        self._functions = functions
+        self._functions, self.evaluate_one = functions, functions["evaluate_one"]
+
+    def _strand(self) -> None:
+        self._forked, self.evaluate_one = True, partial(self.call, "evaluate_one")
 
     def is_forked(self) -> bool:
         """Tell whether this process is a fork of one that had loaded the library."""
@@ -91,20 +96,9 @@ class _Library:
         if not self._functions:
             self._load()
         address = self._functions[name](*arguments)
-        return None if address is None else self._read(address)
+        return None if address is None else self.read(address)
 
-    def evaluate_one(
-        self, model: c_size_t, quantity: int, room: Array[c_double], shape: tuple[int, ...], point: Floats
-    ) -> Floats:
-        """Return in room what "evaluate" would give for one point, in half the time."""
-        if self._forked:
-            raise RuntimeError(_FORKED)
-        evaluate = self._functions["evaluate_one"]
-        if address := evaluate(model, quantity, room, len(room), point.tobytes(), point.size):
-            self._read(address)
-        return np.ndarray(shape, FLOAT, room) if shape else np.float64(room[0])  # type: ignore[return-value]
-
-    def _read(self, address: int) -> Any:
+    def read(self, address: int) -> Any:
         """Return the result in a reply, or raise its error."""
         try:
             reply = json.loads(ctypes.string_at(address))

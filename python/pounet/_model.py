@@ -2,21 +2,21 @@
 
 import base64
 import json
-import math
 import operator
 import os
 import weakref
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import c_double, c_size_t
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import FLOAT, Floats, Table, address, columns, names_of, points, relabelled
+from ._arrays import Floats, Table, address, columns, names_of, points, relabelled
 from ._errors import InputError
+from ._evaluator import evaluator
 from ._library import Quantity, encode_path, library
 from ._request import Request
 from ._types import Info
@@ -42,28 +42,29 @@ class Model:
         self.inputs, self.outputs = tuple(info["inputs"]), tuple(info["outputs"])
         self._labels = info.get("labels", {})
         outputs = (len(self.outputs),) if len(self.outputs) > 1 else ()
-        self._axes = [outputs + (len(self.inputs),) * order for order in range(3)]  # of one point's result
-        # For each shape that one point may have, those of its results.
-        count, rows = len(self.inputs), [(1, *axes) for axes in self._axes]
-        self._one_point = {(count,): self._axes if count > 1 else rows, (1, count): rows}
-        self._rooms = [c_double * math.prod(axes) for axes in self._axes]  # quicker to pass than arrays
-        self._c_handle = c_size_t(self._handle)
+        count = len(self.inputs)
+        of = partial(evaluator, self._handle, self.inputs, self._labels)
+        self._value = of(Quantity.VALUE, outputs)
+        self._gradient = of(Quantity.GRADIENT, (*outputs, count))
+        self._hessian = of(Quantity.HESSIAN, (*outputs, count, count))
+        self._std = of(Quantity.STD, outputs)
+        self._is_outside = of(Quantity.OUTSIDE, ())
 
     def __call__(self, x: ArrayLike | Table) -> Floats:
         """Return the outputs at each point: NaN outside a solution's domain."""
-        return self._evaluate(Quantity.VALUE, x, 0)
+        return self._value(x)
 
     def gradient(self, x: ArrayLike | Table) -> Floats:
         """Return the exact first derivatives, with a last axis for the inputs."""
-        return self._evaluate(Quantity.GRADIENT, x, 1)
+        return self._gradient(x)
 
     def hessian(self, x: ArrayLike | Table) -> Floats:
         """Return the exact second derivatives, with two last axes for the inputs."""
-        return self._evaluate(Quantity.HESSIAN, x, 2)
+        return self._hessian(x)
 
     def std(self, x: ArrayLike | Table) -> Floats:
         """Return the standard deviation of a new observation about each output."""
-        return self._evaluate(Quantity.STD, x, 0)
+        return self._std(x)
 
     def outside(self, x: ArrayLike | Table) -> int:
         """Count the points outside the data, where the estimated error does not hold."""
@@ -72,29 +73,13 @@ class Model:
 
     def is_outside(self, x: ArrayLike | Table) -> NDArray[np.bool_]:
         """Say of each point whether `outside` counts it."""
-        at = points(x, self.inputs, self._labels)
-        flags = np.empty(at.shape[:-1])
-        library.call(
-            "evaluate", self._handle, Quantity.OUTSIDE, address(flags), flags.size, address(at), at.size
-        )
-        return flags.astype(bool)[()]
+        return self._is_outside(x).astype(bool)
 
     def suggest(self, x: ArrayLike | Table, count: int = 10) -> Floats:
         """Return a row for each of the next most useful points, given those that have been run."""
         at = points(x, self.inputs, self._labels)
         found = library.call("suggest", self._handle, address(at), at.size, operator.index(count))
         return np.array(found, dtype=np.float64).reshape(-1, len(self.inputs))
-
-    def _evaluate(self, quantity: Quantity, x: object, order: int) -> Floats:
-        if type(x) is np.ndarray and x.dtype is FLOAT and (shapes := self._one_point.get(x.shape)):
-            return library.evaluate_one(self._c_handle, quantity, self._rooms[order](), shapes[order], x)
-        at = points(x, self.inputs, self._labels)
-        shape = at.shape[:-1] + self._axes[order]
-        if at.size == len(self.inputs):
-            return library.evaluate_one(self._c_handle, quantity, self._rooms[order](), shape, at)
-        result = np.empty(shape)
-        library.call("evaluate", self._handle, quantity, address(result), result.size, address(at), at.size)
-        return result
 
     @property
     def info(self) -> Info:
