@@ -16,15 +16,17 @@ type BoundedTables interface {
 type Bounder struct {
 	// Values has the last box, and then the bounds of each step over it.
 	Values []Interval
+	// Results has the bounds that [Bounder.Over] last returned.
+	Results []Interval
 
-	program       *Program
-	tables        BoundedTables
-	results, args []Interval
+	program *Program
+	tables  BoundedTables
+	args    []Interval
 }
 
 // Bounder returns one for p. The tables may be nil if it calls none.
 func (p *Program) Bounder(tables BoundedTables) *Bounder {
-	return &Bounder{Values: make([]Interval, p.Inputs+len(p.Steps)), program: p, tables: tables, results: make([]Interval, len(p.Results))}
+	return &Bounder{Values: make([]Interval, p.Inputs+len(p.Steps)), program: p, tables: tables, Results: make([]Interval, len(p.Results))}
 }
 
 // Over returns bounds on the results, which the next call overwrites.
@@ -35,9 +37,9 @@ func (b *Bounder) Over(box []Interval) []Interval {
 		b.Values[p.Inputs+i] = b.step(&p.Steps[i])
 	}
 	for j, result := range p.Results {
-		b.results[j] = b.Values[result]
+		b.Results[j] = b.Values[result]
 	}
-	return b.results
+	return b.Results
 }
 
 // IsSmooth reports whether the program was sure to be smooth over the last box: defined, with no table, and with every comparison decided.
@@ -48,25 +50,25 @@ func (b *Bounder) IsSmooth() bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(b.results, func(a Interval) bool { return a.Undefined })
+	return !slices.ContainsFunc(b.Results, func(a Interval) bool { return a.Undefined })
 }
 
 func (b *Bounder) step(s *Step) Interval {
-	b.args = b.args[:0]
-	for _, arg := range s.Args {
-		b.args = append(b.args, b.Values[arg])
-	}
-	switch args := b.args; {
-	case s.Op == Const:
+	switch s.Op {
+	case Const:
 		return Between(s.Value, s.Value)
-	case s.Op == Select:
+	case Select:
 		return b.choice(s.Args[0], s.Args[1], s.Args[2])
-	case s.Op == Less:
-		return args[0].less(args[1])
-	case slices.ContainsFunc(args, Interval.IsEmpty):
+	case Call:
+		return b.call(s)
+	}
+	u, v := b.Values[s.Args[0]], b.Values[s.Args[len(s.Args)-1]]
+	if s.Op != Less && (u.IsEmpty() || v.IsEmpty()) {
 		return Nowhere()
 	}
-	switch u, v := b.args[0], b.args[len(b.args)-1]; s.Op {
+	switch s.Op {
+	case Less:
+		return u.less(v)
 	case Add:
 		return u.plus(v)
 	case Sub:
@@ -82,13 +84,22 @@ func (b *Bounder) step(s *Step) Interval {
 		return u.power(v.Low)
 	case Atan2:
 		return angle(u, v)
-	case Call:
-		bounds := b.tables.Bound(s.Table, s.Orders, b.args)
-		bounds.Undefined = bounds.Undefined || slices.ContainsFunc(b.args, func(a Interval) bool { return a.Undefined })
-		return bounds
 	default:
 		return u.function(s.Op)
 	}
+}
+
+func (b *Bounder) call(s *Step) Interval {
+	b.args = b.args[:0]
+	for _, arg := range s.Args {
+		b.args = append(b.args, b.Values[arg])
+	}
+	if slices.ContainsFunc(b.args, Interval.IsEmpty) {
+		return Nowhere()
+	}
+	bounds := b.tables.Bound(s.Table, s.Orders, b.args)
+	bounds.Undefined = bounds.Undefined || slices.ContainsFunc(b.args, func(a Interval) bool { return a.Undefined })
+	return bounds
 }
 
 func (b *Bounder) choice(test, yes, no int) Interval {

@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/pounet/pounet/internal/jet"
@@ -79,6 +80,27 @@ func TestBoundsAreTightWhereEachVariableOccursOnce(t *testing.T) {
 		got := g.Compile([]Node{x}, []Node{c.n}).Bounder(nil).Over([]Interval{Between(-1, 2)})[0]
 		if math.Abs(got.Low-c.low) > 1e-15 || math.Abs(got.High-c.high) > 1e-15 {
 			t.Errorf("expression %d: got %v, want %v to %v", i, got, c.low, c.high)
+		}
+	}
+}
+
+func TestSlopesAreThoseOfDifferences(t *testing.T) {
+	const step = 1e-6
+	g := NewGraph()
+	x, y := g.Variable(1), g.Variable(2)
+	inputs, results := []Node{x, y}, []Node{g.Apply(Exp, g.Sub(g.Apply(Sin, x), y)), g.Div(x, y)}
+	values, slopes := g.Compile(inputs, results).Bounder(nil), g.CompileSlopes(inputs, results).Bounder(nil)
+	at := func(values ...float64) (box []Interval) {
+		for _, v := range values {
+			box = append(box, Between(v, v))
+		}
+		return box
+	}
+	before := slices.Clone(values.Over(at(0.3-2*step, 1.5+step)))
+	after := values.Over(at(0.3+2*step, 1.5-step))
+	for k, slope := range slopes.Over(at(0.3, 1.5, 2, -1)) {
+		if want := (after[k].Low - before[k].Low) / (2 * step); math.Abs(slope.Low-want) > 1e-8 {
+			t.Errorf("result %d has the slope %v, want %v", k, slope, want)
 		}
 	}
 }

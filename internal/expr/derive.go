@@ -160,3 +160,17 @@ func (g *Graph) Rewrite(root, part, replacement Node) Node {
 	})
 	return images[root]
 }
+
+// CompileSlopes returns the program for the derivatives of some results along a direction. Its inputs are theirs, and then the direction.
+func (g *Graph) CompileSlopes(inputs, results []Node) *Program {
+	all, along, class := slices.Clone(inputs), map[Node]Node{}, Class(0)
+	for _, input := range inputs {
+		along[input], class = g.Variable(g.classes[input]), class|g.classes[input]
+		all = append(all, along[input])
+	}
+	slopes, derive := slices.Clone(results), g.Derivation(class, func(v Node) Node { return along[v] })
+	for k, result := range results {
+		slopes[k] = derive(result)
+	}
+	return g.Compile(all, slopes)
+}

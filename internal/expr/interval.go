@@ -1,6 +1,10 @@
 package expr
 
-import "math"
+import (
+	"math"
+
+	"github.com/pounet/pounet/internal/kernel"
+)
 
 // An Interval encloses the values that an expression takes over a box. Rounding
 // keeps order, so the ends enclose the computed values with no rounding outwards.
@@ -75,7 +79,11 @@ func ends(f func(float64) float64, a Interval) Interval {
 	if a.IsEmpty() {
 		return a
 	}
-	low, high := f(a.Low), f(a.High)
+	low := f(a.Low)
+	high := low
+	if a.High != a.Low || a.Low == 0 { // zeros may differ in sign
+		high = f(a.High)
+	}
 	return Interval{min(low, high), max(low, high), a.Undefined}
 }
 
@@ -94,6 +102,9 @@ func (a Interval) plus(b Interval) Interval {
 }
 
 func (a Interval) times(b Interval) Interval {
+	if p, q, r, s := a.Low*b.Low, a.Low*b.High, a.High*b.Low, a.High*b.High; kernel.IsFinite(p + q + r + s) { // as is usual, and needs no care
+		return Interval{min(p, q, r, s), max(p, q, r, s), a.Undefined || b.Undefined}
+	}
 	product := corners(operations[Mul].binary, a, b)
 	product.Undefined = product.Undefined || a.isUnbounded() && b.Contains(0) || b.isUnbounded() && a.Contains(0)
 	return product

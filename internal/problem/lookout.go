@@ -13,7 +13,9 @@ import (
 // equations are evaluated. It bounds each part of them that is no polynomial. It is not safe for concurrent use.
 type Lookout struct {
 	bounder *expr.Bounder
-	box     []expr.Interval
+	// slopes bounds each part's derivative along a direction. The box has the inputs, and then that direction.
+	slopes *expr.Bounder
+	box    []expr.Interval
 	// seen has each part's range at the samples of a step, and peaks its greatest size in any.
 	seen  []expr.Interval
 	peaks []float64
@@ -59,7 +61,10 @@ func (p *Problem) Lookout(parameters []float64) *Lookout {
 	if watched == nil {
 		return nil
 	}
-	return &Lookout{g.Compile(inputs, watched).Bounder(p.tables), make([]expr.Interval, len(inputs)), make([]expr.Interval, len(watched)), make([]float64, len(watched)), p.time.Start}
+	return &Lookout{
+		bounder: g.Compile(inputs, watched).Bounder(p.tables), slopes: g.CompileSlopes(inputs, watched).Bounder(p.tables),
+		box: make([]expr.Interval, 2*len(inputs)), seen: make([]expr.Interval, len(watched)), peaks: make([]float64, len(watched)), start: p.time.Start,
+	}
 }
 
 // roots returns the expressions of the equations and the conditions.
@@ -123,7 +128,7 @@ func (w *Lookout) Hidden(shares []float64, samples [][]float64, between func(sha
 	}
 	var open []gap
 	consider := func(from, to float64, first, last []float64) {
-		if excess := w.excess(first, last); excess > 1 && to-from > finestShare {
+		if excess := w.excessInside(first, last); excess > 1 && to-from > finestShare {
 			open = append(open, gap{from, to, excess, first, last})
 		}
 	}
@@ -177,7 +182,7 @@ func (w *Lookout) see(sample []float64) {
 }
 
 func (w *Lookout) over(first, last []float64) []expr.Interval {
-	for i := range w.box {
+	for i := range len(w.box) / 2 {
 		w.box[i] = expr.Between(first[i], last[i])
 	}
 	return w.bounder.Over(w.box)
@@ -185,15 +190,40 @@ func (w *Lookout) over(first, last []float64) []expr.Interval {
 
 // excess returns how far the bounds between two points pass what was seen, over the width of that.
 func (w *Lookout) excess(first, last []float64) (worst float64) {
-	const roundOff = 1e-12
 	for j, bounds := range w.over(first, last) {
-		seen := w.seen[j]
-		// A part that overflows shows in those that it is a part of.
-		if beyond := max(bounds.High-seen.High, seen.Low-bounds.Low); beyond > 0 && !seen.IsEmpty() && !math.IsInf(seen.Magnitude(), 1) {
-			worst = max(worst, beyond/(seen.Width()+roundOff*w.peaks[j]+math.SmallestNonzeroFloat64))
+		worst = max(worst, w.beyond(j, bounds))
+	}
+	return worst
+}
+
+// excessInside is that of the parts that may have an extreme on the straight way between two points. Terms that nearly cancel have
+// bounds that are far too wide, but their sum mostly rises or falls all the way.
+func (w *Lookout) excessInside(first, last []float64) (worst float64) {
+	if worst = w.excess(first, last); worst <= 1 || !w.bounder.IsSmooth() {
+		return worst
+	}
+	n := len(w.box) / 2
+	for i := range n {
+		w.box[n+i] = expr.Between(last[i]-first[i], last[i]-first[i])
+	}
+	worst = 0
+	for j, slope := range w.slopes.Over(w.box) {
+		if slope.Contains(0) || slope.Undefined || math.IsInf(w.bounder.Results[j].Magnitude(), 1) {
+			worst = max(worst, w.beyond(j, w.bounder.Results[j]))
 		}
 	}
 	return worst
+}
+
+// beyond returns how far a part's bounds pass what was seen, over the width of that.
+func (w *Lookout) beyond(part int, bounds expr.Interval) float64 {
+	const roundOff = 1e-12
+	seen := w.seen[part]
+	// A part that overflows shows in those that it is a part of.
+	if beyond := max(bounds.High-seen.High, seen.Low-bounds.Low); beyond > 0 && !seen.IsEmpty() && !math.IsInf(seen.Magnitude(), 1) {
+		return beyond / (seen.Width() + roundOff*w.peaks[part] + math.SmallestNonzeroFloat64)
+	}
+	return 0
 }
 
 // Probes returns the places at which to watch given functions: the peaks, and some that are spread over the box.
