@@ -45,11 +45,39 @@ type elimination struct {
 	byRow [][]int32
 }
 
+// A tournament finds the first of the shortest rows. Its second half has a key for each row, and each other entry the least of two more.
+type tournament []int64
+
+const done = math.MaxInt64
+
+func (t tournament) put(row, length int) { t.set(row, int64(length)<<32|int64(row)) }
+
+func (t tournament) set(row int, key int64) {
+	for at := len(t)/2 + row; at > 0 && t[at] != key; at /= 2 {
+		t[at] = key
+		key = min(key, t[at^1])
+	}
+}
+
+func (t tournament) has(row int) bool { return t[len(t)/2+row] != done }
+
+func (t tournament) take() (row int) {
+	row = int(int32(t[1]))
+	t.set(row, done)
+	return row
+}
+
 // eliminations keeps their memory, as a mesh that follows the solution needs new pivots at every few steps.
 var eliminations = sync.Pool{New: func() any { return new(elimination) }}
 
 // resized returns a slice of some length, in the same memory if that is enough. It keeps what that held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:cap(s)], max(0, n-cap(s)))[:n] }
+// A mesh that has grown is likely to grow again, so the memory then doubles at least.
+func resized[T any](s []T, n int) []T {
+	if n > cap(s) {
+		s = slices.Grow(s[:cap(s)], max(n-cap(s), cap(s)))
+	}
+	return s[:n]
+}
 
 // start makes it a whole matrix.
 func (e *elimination) start(n int, entries []Entry, values []complex128) {
@@ -131,16 +159,18 @@ func (r *line) largest() (column int, most float64) {
 // choose eliminates the shortest row first. Its pivot is in the preferred column, unless that is -1, is taken,
 // or has cancelled, and else is the largest.
 func (o *Order) choose(n int, entries []Entry, values []complex128, preferred []int) {
-	const cancelled, done = 1e-3, math.MaxInt32
-	e, pivotOf, own, lengths := eliminations.Get().(*elimination), slices.Repeat([]int{-1}, n), make([]float64, n), make([]int32, n)
+	const cancelled = 1e-3
+	e, pivotOf, own := eliminations.Get().(*elimination), slices.Repeat([]int{-1}, n), make([]float64, n)
 	defer eliminations.Put(e)
 	e.start(n, entries, values)
 	o.rows, o.columns, o.strengths = o.rows[:0], o.columns[:0], o.strengths[:0]
-	for i := range e.rows {
-		own[i], lengths[i] = size(e.rows[i].at(preferred[i])), int32(len(e.rows[i].columns))
+	left := slices.Repeat(tournament{done}, 2*n)
+	for i := range n {
+		own[i] = size(e.rows[i].at(preferred[i]))
+		left.put(i, len(e.rows[i].columns))
 	}
 	for k := range n {
-		i := slices.Index(lengths, slices.Min(lengths))
+		i := left.take()
 		row := &e.rows[i]
 		if len(row.columns) == 0 { // the matrix is singular
 			e.add(i, slices.Index(pivotOf, -1), 0)
@@ -152,11 +182,12 @@ func (o *Order) choose(n int, entries []Entry, values []complex128, preferred []
 		}
 		pivot := row.at(j)
 		o.rows, o.columns, o.strengths = append(o.rows, i), append(o.columns, j), append(o.strengths, size(pivot)/largest)
-		pivotOf[j], lengths[i] = k, done
+		pivotOf[j] = k
+		inverse := reciprocal(pivot)
 		for _, other := range e.users[j] {
-			if lengths[other] != done {
-				e.subtract(other, i, j, reciprocal(pivot))
-				lengths[other] = int32(len(e.rows[other].columns))
+			if left.has(other) {
+				e.subtract(other, i, j, inverse)
+				left.put(other, len(e.rows[other].columns))
 			}
 		}
 	}

@@ -20,7 +20,7 @@ type Pencil struct {
 	Transform   func(shift complex128, values []complex128)
 
 	entries []Entry
-	powers  []int
+	powers  []uint8
 	size    int
 	// order is nil until pivots are chosen, and retired is one from before a reset, whose memory may be used.
 	order, retired *Order
@@ -44,13 +44,15 @@ func (p *Pencil) Reset(n int) {
 
 // Add appends an entry, whose value goes with a power of the shift.
 func (p *Pencil) Add(row, column, power int, value float64) {
-	p.entries, p.powers, p.Values = append(p.entries, Entry{row, column}), append(p.powers, power), append(p.Values, value)
+	k := len(p.entries)
+	p.entries, p.powers, p.Values = resized(p.entries, k+1), resized(p.powers, k+1), resized(p.Values, k+1)
+	p.entries[k], p.powers[k], p.Values[k] = Entry{row, column}, uint8(power), value
 }
 
 // Each visits the entries.
 func (p *Pencil) Each(visit func(e Entry, power int, value float64)) {
 	for k, e := range p.entries {
-		visit(e, p.powers[k], p.Values[k])
+		visit(e, int(p.powers[k]), p.Values[k])
 	}
 }
 
