@@ -27,7 +27,8 @@ func (w *waves) multiplier(slot problem.Slot, factor float64) multiplier {
 	m := multiplier{Slot: slot, factors: []float64{factor}, sources: []int32{0}, symbol: []complex128{complex(factor, 0)}}
 	for axis, order := range slot.Orders {
 		c, stride, before := w.Coordinates[axis], len(m.factors), m
-		m.factors, m.sources, m.symbol = nil, nil, nil
+		size := stride * (2*w.counts[axis] + 1)
+		m.factors, m.sources, m.symbol = make([]float64, 0, size), make([]int32, 0, size), make([]complex128, 0, size)
 		for i := range 2*w.counts[axis] + 1 {
 			wave, from := 2*math.Pi*float64((i+1)/2)/(c.High-c.Low), i
 			if i%2 == 0 {
