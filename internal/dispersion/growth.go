@@ -27,7 +27,7 @@ func Growth(fields int, terms []Term, wavenumbers []float64) (rates []float64) {
 	return rates
 }
 
-// rightmostRoot returns the greatest real part among a polynomial's, less its round-off, or -Inf if they cannot be found.
+// rightmostRoot returns the greatest real part of a polynomial's roots, less its round-off, or -Inf if they cannot be found.
 func rightmostRoot(coefficients []complex128) float64 {
 	const roundOff = 1e-7 // of the largest, as two may coincide
 	degree, rightmost := len(coefficients)-1, math.Inf(-1)

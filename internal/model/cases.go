@@ -25,7 +25,7 @@ type Case struct {
 	Model  *Model    `json:"model"`
 }
 
-// Cases returns those of a model with labels among its inputs, or nil.
+// Cases returns the cases of a model with labels among its inputs, or nil.
 func (m *Model) Cases() *Cases {
 	if len(m.Fields) != 1 {
 		return nil

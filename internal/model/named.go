@@ -30,7 +30,7 @@ func (m Named) Space() (inputs []int) {
 	return inputs
 }
 
-// Vectors returns those of the record that have a component for each coordinate of space.
+// Vectors returns the record's vectors that have a component for each coordinate of space.
 func (m Named) Vectors() []Vector {
 	if m.Record == nil {
 		return nil

@@ -27,7 +27,7 @@ type Solid struct {
 // A TurnedSolid is a solid in a frame whose first axis is parallel to no likely edge, so that rays along it pass through none.
 // A line in the plane has become a triangle that meets the plane in it.
 type TurnedSolid struct {
-	// Axes has a row for each of the frame's.
+	// Axes has a row for each axis of the frame.
 	Axes      [3][3]float64
 	Points    [][3]float64
 	Triangles [][3]int

@@ -18,7 +18,7 @@ type Spread struct {
 	Loss float64 `json:"loss,omitempty"`
 	// Far is the spread far outside the data.
 	Far float64 `json:"far"`
-	// Cover, if not nil, stands for the model's, as this output had values in other rows than the first.
+	// Cover, if not nil, replaces the model's cover, as this output had values in other rows than the first output.
 	Cover *Cover `json:"cover,omitempty"`
 	// Knee, if not zero, makes the spread relative: it is multiplied by the
 	// hypotenuse of the output and Knee.

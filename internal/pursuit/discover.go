@@ -122,7 +122,7 @@ func (q quadric) align(slopes []slope, mask []float64) (weights []float64) {
 	return weights
 }
 
-// level returns the quadric's, with the middle of its gate where the weights of some slopes are.
+// level returns the quadric as a level. Its gate is centred on the points whose slopes have most weight.
 func (q quadric) level(slopes []slope, weights, mask []float64) Level {
 	l, values := Level{Gate: graded}, make([]float64, len(slopes))
 	l.Series.Add(nil, 0)
@@ -294,7 +294,7 @@ func (d discovery) level() Level { return d.U.Levels[len(d.U.Levels)-1] }
 // size returns the number of new coefficients.
 func (d discovery) size() int { return len(d.U.linearEntries()) + len(d.level().Series.Terms) }
 
-// acrossLevel returns some slopes, blind along a level's gradient too.
+// acrossLevel returns some slopes, with their components along a level's gradient marked as unknown.
 func acrossLevel(slopes []slope, l Level) (across []slope) {
 	for _, g := range slopes {
 		dim := len(g.z)

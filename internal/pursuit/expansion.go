@@ -237,7 +237,7 @@ func InDirections(directions [][]float64, degree int) Expansion {
 	return u
 }
 
-// Degrees returns those of a term in each level.
+// Degrees returns a term's degree in each level.
 func (u Expansion) Degrees(t Term) poly.Term {
 	return cloud.Map(cloud.Count(len(u.Levels)), func(k int) int { return t.degree(u.Axes + k) })
 }

@@ -22,7 +22,7 @@ type Span struct {
 	origin []float64
 }
 
-// NewSpan returns one with no entries. The outer span may be nil.
+// NewSpan returns a span with no entries. The outer span may be nil.
 func (sys *System) NewSpan(target []float64, outer *Span) *Span {
 	// Rows are projected twice, so the basis need not be orthogonal to the last digit.
 	const slack = 1e-9
@@ -66,7 +66,7 @@ func (sp *Span) Take(u Expansion, entries []Entry) {
 	}
 }
 
-// Coefficients returns those of the entries, for some coordinates in the basis.
+// Coefficients returns the entries' coefficients, given some coordinates in the span's basis.
 func (sp *Span) Coefficients(coordinates linalg.Matrix) linalg.Matrix {
 	coordinates = coordinates.Clone()
 	if coordinates.Rows > 0 {

@@ -74,7 +74,7 @@ func (s *Search) neighbours(u Expansion, first, end int, known map[string]bool) 
 	return deeper, wider
 }
 
-// mostDegree returns that of a variable. The powers of a product would only hide the errors of its factors.
+// mostDegree returns the highest power that a variable may have. The powers of a product would only hide the errors of its factors.
 func (u Expansion) mostDegree(variable int) int {
 	if variable >= u.Axes && u.Levels[variable-u.Axes].IsProduct {
 		return 1
@@ -130,7 +130,7 @@ func (sp *Span) shortlist(u Expansion, entries []Entry, n int, isExact bool) []E
 	return largest(entries, gains, min(n, useful))
 }
 
-// levelTrust is the share of a level's gain that counts against a field's. A level that takes what a field could is bent for good.
+// levelTrust discounts the gain from changing a level, beside that from a field's new term. A level that absorbs what a term could have stays distorted.
 const levelTrust = 0.3
 
 // choose returns up to n of some entries, by forward selection: each removes the most of what the earlier ones leave.

@@ -67,7 +67,7 @@ func (f factors) multiply(dst linalg.Matrix, without int) {
 	}
 }
 
-// operators returns those on each axis's factor, given that on the whole product.
+// operators returns the operator on each axis's factor, given the one on the whole product.
 func (f factors) operators(whole linalg.Matrix) []linalg.Matrix {
 	all, others := make([]linalg.Matrix, f.u.Axes), f.zeros(f.Columns())
 	for axis := range all {

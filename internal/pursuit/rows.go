@@ -113,7 +113,7 @@ func (sys *System) designIn(columns linalg.Matrix, u Expansion, entries []Entry)
 	})
 }
 
-// A Row is one of a block's.
+// A Row is one row of a block.
 type Row struct {
 	Block, Index int
 }

@@ -23,7 +23,7 @@ type Stencil struct {
 // Columns returns how many there are.
 func (st *Stencil) Columns() int { return 1 + len(st.Axes) + len(st.Pairs) }
 
-// NewStencil returns that of some derivatives, each a list of up to two axes, and the column of each.
+// NewStencil returns the stencil of some derivatives, each a list of up to two axes, and the column of each.
 func NewStencil(dim int, derivatives [][]int) (st *Stencil, places []int) {
 	st = &Stencil{slopes: make([]int, dim), seconds: map[[2]int]int{}}
 	for _, axes := range derivatives {
@@ -59,7 +59,7 @@ func (st *Stencil) lifted(level int) int {
 	return st.Columns() + level*(1+len(st.Axes)) + level*(level+1)/2
 }
 
-// column returns that of the derivative by two variables a ≤ b, of which a or both may be none. It is none if the stencil has no use for it.
+// column returns the column of the derivative by two variables a ≤ b, of which a or both may be none. It is none if the stencil lacks it.
 func (st *Stencil) column(a, b int) int {
 	dim := len(st.slopes)
 	switch {

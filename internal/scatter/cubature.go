@@ -65,7 +65,7 @@ type cubature struct {
 	numbers float64
 }
 
-// mean returns that of f, with some nodes on each axis and at most so many points after each.
+// mean returns the mean of f, with some nodes on each axis. After each axis it keeps at most so many points.
 func (c *cubature) mean(nodes, most int) float64 {
 	const oversampling = 1.5
 	heads, weights := [][]float64{nil}, []float64{1}

@@ -59,7 +59,7 @@ func (h hull) isSmallerThanBox() bool {
 	return h.logVolume() < hull{box: h.box, straight: h.free}.logVolume()
 }
 
-// logVolume returns that along its free axes.
+// logVolume returns the logarithm of the volume along the free axes.
 func (h hull) logVolume() (sum float64) {
 	if n := float64(len(h.round)); n > 0 {
 		logGamma, _ := math.Lgamma(n/2 + 1)
@@ -86,7 +86,7 @@ func (h hull) even(random *rand.Rand, x []float64) {
 	h.moveTo(x, h.radius*math.Pow(random.Float64(), 1/float64(len(h.round))))
 }
 
-// fromCentre returns a point's distance from the ball's.
+// fromCentre returns a point's distance from the ball's centre.
 func (h hull) fromCentre(x []float64) float64 {
 	square := 0.0
 	for _, axis := range h.round {

@@ -84,7 +84,7 @@ func (s Sampler) Integrate(place *problem.Place, f func(geom.Rule) []float64, is
 	return whole
 }
 
-// sequence returns some terms of Kronecker's, moved by an offset along each axis and one for the radius. Their weights are 1.
+// sequence returns some points of Kronecker's sequence, moved by an offset along each axis and one for the radius. Their weights are 1.
 func (h hull) sequence(first, count int, offsets []float64) geom.Rule {
 	rule, x := geom.Rule{Points: linalg.New(count, len(h.box.Low)), Weights: make([]float64, count)}, make([]float64, len(h.box.Low))
 	strides := rootsOfPrimes(len(offsets))

@@ -16,7 +16,7 @@ import (
 // A lexicon numbers the labels of one input.
 type lexicon struct {
 	labels []string
-	// fixed says that they are a model's, so that any other is an error.
+	// fixed says that the labels are those of a model, so that any other is an error.
 	fixed bool
 	// known has the number of each cell that has been seen, by its bits.
 	known map[uint64]float64
@@ -107,7 +107,7 @@ func (all lexicons) labels() [][]string {
 	return labels
 }
 
-// lexicons returns those of a fit: for the categories that hold text, and for inputs that hold nothing else.
+// lexicons returns the lexicons of a fit: for the categories that hold text, and for inputs that hold nothing else.
 func (t *Table) lexicons(r Roles) lexicons {
 	all := make(lexicons, len(r.Inputs))
 	for i, c := range r.Inputs {
@@ -155,7 +155,7 @@ func newBlendWatch(t *Table, r Roles) *blendWatch {
 }
 
 // look adds a note to a file's table, the first time that a column parts two rows that were picked.
-// Order has the file's column for each of the head's.
+// Order has, for each column of the head, its number in this file.
 func (w *blendWatch) look(p *picker, b *source.Block, order []int) {
 	t, r := p.table, p.roles
 	hash := func(columns []int, row int) (sum uint64) {

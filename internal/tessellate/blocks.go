@@ -37,7 +37,7 @@ type block struct {
 	tiles  []*tile
 }
 
-// tiles returns those of a solution that the mesh passes through.
+// tiles returns the tiles of a solution that the mesh passes through.
 func (m *Mesh) tiles() (crossed []*tile) {
 	number := 0
 	var search func(n model.Node, material int)

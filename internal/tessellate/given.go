@@ -13,7 +13,7 @@ import (
 // edgesAcross are the fewest that lie along the diagonal of a given surface's box, so that straight lines show the function.
 const edgesAcross = 100
 
-// givenSurface returns that of a mesh or an STL file, if the domain is its inside and no more. Unlike a cut grid, it has sharp edges in every direction.
+// givenSurface returns the surface from a mesh or an STL file, if the domain is just its inside. Unlike a cut grid, it has sharp edges in every direction.
 func (m *Mesh) givenSurface() (_ Surface, given bool) {
 	solid := m.soleSolid()
 	if solid == nil {
@@ -39,7 +39,7 @@ func (m *Mesh) givenSurface() (_ Surface, given bool) {
 	return m.surfaceOf(m.halveLongEdges(triangles, r3.Norm(r3.Vec{X: diagonal[0], Y: diagonal[1], Z: diagonal[2]})/edgesAcross)), true
 }
 
-// soleSolid returns one on the mesh's axes, if nothing else in the domain's shape depends on a coordinate.
+// soleSolid returns the solid on the mesh's axes, if nothing else in the domain's shape depends on a coordinate.
 func (m *Mesh) soleSolid() *model.Solid {
 	if m.Domain.Shape == nil {
 		return nil

@@ -103,7 +103,7 @@ func (m *Mesh) chooseAxes(at map[string]float64) error {
 	return nil
 }
 
-// blocks returns one with an even grid of so many cells a side or, for 0, those of the parts.
+// blocks returns a single block with an even grid of so many cells a side or, for 0, blocks that follow the parts.
 func (m *Mesh) blocks(cells int) ([]block, error) {
 	var whole block
 	for k, axis := range m.Axes {

@@ -60,7 +60,7 @@ func (m *Mesh) surfaceOf(triangles []Triangle) Surface {
 	return Surface{m, triangles}
 }
 
-// loneFaces returns those that only one cell has.
+// loneFaces returns the faces that only one cell has.
 func (m *Mesh) loneFaces() []Triangle {
 	var faces []Triangle
 	var shared []bool

@@ -24,20 +24,20 @@ const (
 	solvedMargin, leftMargin = 1.5, 2
 	// leastGain allows for a residual that is unlike any new term. The rows are scaled so that a smooth one has a gain of about 1.
 	leastGain = 0.5
-	// The exam takes so many of the solution's own terms, and so many new ones.
+	// The estimate's basis has at most ownTerms of the solution's terms, and newTerms others.
 	ownTerms, newTerms = 400, 40
-	// examFloor lets a narrow source count, whose measure random points cannot tell.
+	// examFloor is the least weight of a point, over that of an even sample. It lets a narrow source count, whose volume random points cannot measure.
 	examFloor = 1e-6
-	// A gain of singular is round-off's: the mode changes no row.
+	// A gain above singular is that of round-off: some mode changes the solution, and no row.
 	singular = 1e8
 )
 
-// An estimate is each output's error, in its units and over its yardstick.
+// An estimate is each output's error, in its units and relative to its standard deviation.
 type estimate struct {
 	RMS, Relative []float64
 	// Parameters has the error of each. Integrands has the RMS error of each, and Terms the size of its terms if it is zero within that.
 	Parameters, Integrands, Terms []float64
-	// Error is the worst relative one of an output or a parameter, and Aside that of an integrand, with a margin for the numbers that are made of it.
+	// Error is the worst relative error of an output or a parameter. Aside is the worst of an integrand, with a margin for the numbers that are made of it.
 	Error, Aside float64
 }
 
@@ -97,7 +97,7 @@ func (s *solver) meter(of *law, u pursuit.Expansion, n int) *system {
 	return sys
 }
 
-// unweighted returns some rows without their shares, and those, which then sum to the number of laws.
+// unweighted divides the points' shares of the mean square out of some rows. It returns those shares too, which sum to the number of laws.
 func (sys *system) unweighted(rows []float64) (values, shares []float64) {
 	for _, b := range sys.blocks {
 		for i, v := range b.Own(rows) {
@@ -199,7 +199,7 @@ func (s *solver) examine(u pursuit.Expansion) (e estimate, err error) {
 	return e, sys.checkTables(u)
 }
 
-// noise returns the coordinates of some draws of it, which have the sizes that the span leaves of the observations. Those then no longer count as its residual.
+// noise returns some random draws of the observations' noise, in the span's basis. They are as large as the observations' residuals, which then stop counting as error.
 func (sys *system) noise(sp *pursuit.Span, draws int) linalg.Matrix {
 	rows := linalg.New(sp.Rows, draws)
 	for _, b := range sys.blocks {
@@ -216,7 +216,7 @@ func (sys *system) noise(sp *pursuit.Span, draws int) linalg.Matrix {
 // roundOff is about the least relative error of a sum of many terms.
 const roundOff = 1e-15
 
-// sensitivity returns about how much a meter's probe changes with a unit of the fields, and the size of the terms that it stands among.
+// sensitivity returns about how much a meter's quantity changes if the fields change by their units, and the size of the terms that it is made of.
 func (sys *system) sensitivity() (size, terms float64) {
 	sizes := make([]float64, sys.Rows)
 	for field, unit := range sys.scales {
@@ -242,7 +242,7 @@ func (sys *system) checkTables(u pursuit.Expansion) (err error) {
 	return err
 }
 
-// unseen returns the share of any narrow law of the solution, such as a window of temperature, that falls between random points.
+// unseen returns how much of a narrow coefficient, such as one with a window of temperature, falls between the random points.
 func (s *solver) unseen(u pursuit.Expansion) float64 {
 	const points = 1000
 	share := []float64{0}

@@ -13,7 +13,7 @@ import (
 // fit makes the rows small. The system must be linearised about the expansion. Each pass fits the levels and the fields to the
 // linearised rows. If that overshoots, Newton's method settles the fields for the old levels. It returns false if no pass helps.
 func (sys *system) fit(u pursuit.Expansion) (best pursuit.Projection, moved bool) {
-	// The passes end when the cost is within settled times what was predicted, or what it was.
+	// The passes end when the sum of squares is within a factor of settled of its prediction, or of its last value.
 	const passes, settled = 4, 1.1
 	isLinear := !slices.ContainsFunc(sys.blocks, func(b *block) bool { return !b.Linear })
 	cost := kernel.SumSquares(sys.Misfit)

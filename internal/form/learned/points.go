@@ -41,13 +41,13 @@ func (s *solver) anchor(u pursuit.Expansion) {
 	s.points.Anchors = anchors
 }
 
-// keptRows are some of a law's, with their factors as the rule's weights.
+// keptRows are some of a law's rows. The rule's weights hold their factors.
 type keptRows struct {
 	Law  int
 	Rule geom.Rule
 }
 
-// pivotalRows returns those with a high leverage. They lie where a few points alone hold some term, and new ones might leave it free.
+// pivotalRows returns the rows with a high leverage. They lie where a few points alone determine some term, which new points might leave free.
 func (sys *system) pivotalRows(p pursuit.Projection) (kept []keptRows) {
 	const pivotal = 0.3
 	leverages := p.Leverages()

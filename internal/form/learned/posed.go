@@ -1,6 +1,7 @@
 package learned
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/pursuit"
+	"github.com/pounet/pounet/internal/solution"
+	"github.com/pounet/pounet/internal/train"
 )
 
 // Least squares would fill in a missing condition with whatever is simplest, and leave no residual. So the conditions are counted at
@@ -128,4 +131,36 @@ func (s *solver) alongNormal(b *block, field, row int) (diffuses bool, drift flo
 		drift = 0
 	}
 	return math.Abs(second) > slight*size, drift
+}
+
+// ErrSingular says that the problem has many solutions or none.
+var ErrSingular = fmt.Errorf("%w, or none: something can be added to a solution without changing any equation or condition", problem.ErrManySolutions)
+
+// CheckPosed returns an error if a linear problem with no [Obstacle] lacks a condition, or is singular.
+func CheckPosed(run train.Run, p *problem.Problem) error {
+	if s := newSolver(run, p, solution.Settings{}); s.isLinear() {
+		return s.checkPosed(s.zero())
+	}
+	return nil
+}
+
+func (s *solver) isLinear() bool {
+	return !slices.ContainsFunc(s.laws, func(l *law) bool { return !l.Linear })
+}
+
+// checkPosed returns an error if the problem, linearised about an expansion, does not fix its solution.
+func (s *solver) checkPosed(u pursuit.Expansion) error {
+	sys, err := s.drawAll(u, leastRows+rowsPerTerm*len(s.Fields)*len(s.Coordinates), trainingFloor)
+	if err != nil {
+		return err
+	}
+	if err := s.checkConditions(u); err != nil && len(s.Data) > 0 {
+		return fmt.Errorf("%w: observations cannot stand in for a condition", ErrUnsuitable)
+	} else if err != nil {
+		return err
+	}
+	if sys.isSingular(u) {
+		return ErrSingular
+	}
+	return nil
 }

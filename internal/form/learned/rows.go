@@ -34,7 +34,7 @@ func newProbe(p *problem.Problem, r *problem.Residual) *probe {
 	return pr
 }
 
-// slots returns a probe's at some scaled points.
+// slots returns the values of a probe's slots at some scaled points.
 func (p *probe) slots(arena *jet.Arena, u pursuit.Expansion, z linalg.Matrix) linalg.Matrix {
 	field, slots := u.Derivatives(arena, p.stencil, z), newMatrix(arena, z.Rows, len(p.Slots))
 	for k, slot := range p.Slots {
@@ -55,7 +55,7 @@ type law struct {
 	given *problem.Residual
 	// wraps says that its place is the end of a period, and that it should equal its value at the start.
 	wraps bool
-	// share is its part of the rows, and weight multiplies them.
+	// share is its fraction of all the rows, and weight multiplies them.
 	share, weight float64
 }
 
@@ -157,7 +157,7 @@ func (s *solver) scaled(points linalg.Matrix) linalg.Matrix {
 	return z
 }
 
-// eachBlock visits them in parallel.
+// eachBlock visits the blocks in parallel.
 func (sys *system) eachBlock(visit func(*block, *jet.Arena)) {
 	sys.Pool.For(len(sys.blocks), func(i int) {
 		jet.WithArena(func(arena *jet.Arena) { visit(sys.blocks[i], arena) })
@@ -248,7 +248,7 @@ func (s *solver) survey(l *law, u pursuit.Expansion, n int) (survey, error) {
 	return v, nil
 }
 
-// measure sets sizes to about what an operator makes of the box's gravest mode.
+// measure estimates sizes, from the effect of each derivative on the box's lowest mode.
 func (b *block) measure(sizes []float64, operator linalg.Matrix) {
 	const curvature = math.Pi * math.Pi / 4
 	room := make([]float64, len(sizes))

@@ -15,7 +15,7 @@ import (
 
 // Parameters are further columns of the least-squares problem, and observations further rows. Integrals are taken of the finished solution.
 
-// observationWeight is that of a table beside the equations. It is small, so that noise moves the parameters and hardly bends the solution.
+// observationWeight is a table's weight, relative to the equations. It is small, so that noise moves the parameters and hardly distorts the solution.
 const observationWeight = 0.1
 
 // drawAll returns a system of all the laws, and of the observations.
@@ -49,9 +49,9 @@ func (s *solver) spread(table int) float64 {
 	return cmp.Or(m.Std(), m.RMS(), 1)
 }
 
-// scatterOf returns the RMS miss of a table, and whether the misses follow smooth functions by far more than noise would.
+// scatterOf returns the RMS residual of a table, and whether smooth functions explain far more of it than they would of noise.
 func (s *solver) scatterOf(table int, u pursuit.Expansion) (rms float64, isSmooth bool) {
-	// Each function removes one row's share of noise. Beyond that, it takes so many rows' shares to count.
+	// Of pure noise, each function would explain one row's share. A trend counts if they explain chance times that, and beyondChance shares more.
 	const rowsPerTerm, chance, beyondChance = 4, 2, 20
 	sys := s.newSystem()
 	sys.observe(table, 1)
@@ -80,7 +80,7 @@ func (s *solver) describeScalars(r *solution.Result, u pursuit.Expansion, e esti
 	hp.SetNumbers(r, s.Numbers, scalars, doubts)
 	for k, data := range s.Data {
 		rms, isSmooth := s.scatterOf(k, u)
-		// The misses of a solution that is itself wrong are smooth too.
+		// A solution that has not converged leaves a smooth residual too, which says nothing against the observations.
 		const plainly = 3
 		if r.Scatter = append(r.Scatter, rms); isSmooth && rms > plainly*e.RMS[data.Output] && rms/s.spread(k) > s.Tolerance {
 			r.Contradicted = true

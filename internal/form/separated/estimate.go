@@ -15,7 +15,7 @@ import (
 	"github.com/pounet/pounet/internal/train"
 )
 
-// margin times its difference from the next round is a solution's error. That holds if the next has at most half of it.
+// A solution's error is taken as margin times its difference from the next round. That holds if the next round has at most half its error.
 const margin = 2
 
 // A judge compares the rounds' models, at the same random points.
@@ -23,7 +23,7 @@ type judge struct {
 	run       train.Run
 	tolerance float64
 	points    scatter.Sampler
-	// rules has one that crowds to the edges, and one that crowds to the centre and to any narrow features.
+	// rules holds two sets of points: one crowds to the edges, and the other to the centre and to any narrow features.
 	rules []geom.Rule
 	// best is the sum with the least error so far, and finer the one after it.
 	best, finer *sum
@@ -36,7 +36,7 @@ type observation struct {
 	model *model.Model
 	// values has the outputs at each rule's points.
 	values []linalg.Matrix
-	// integrals lacks those that do not separate until it isComplete, as they cost far more than a round.
+	// Until isComplete, integrals lacks the ones that do not separate, as they cost far more than a round.
 	integrals  []scatter.Integral
 	isComplete bool
 }
@@ -130,7 +130,7 @@ func (j *judge) compare(s, finer *sum) solution.Result {
 	var scalars []float64
 	var doubts []hp.Doubt
 	for k, in := range s.integrals {
-		// One number's change can be small by chance, so it gets no less than the finer round's slack.
+		// A single number can change little by chance, so its error is taken to be at least the finer round's slack.
 		bound := finer.integrals[k].Error + finer.slack*math.Abs(in.Value) + margin*math.Abs(in.Value-finer.integrals[k].Value)
 		scalars, doubts = append(scalars, finer.integrals[k].Value), append(doubts, hp.Doubt{Bound: bound, Magnitude: in.Size})
 	}

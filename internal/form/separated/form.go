@@ -27,7 +27,7 @@ const none = -1
 type axis struct {
 	problem.Coordinate
 	index int
-	// coefficients has the terms of those of the unknown, its slope and its second derivative.
+	// coefficients has the terms that multiply the unknown, its slope and its second derivative.
 	coefficients [3][]problem.Product
 	walls        [2]wall
 }
@@ -73,7 +73,7 @@ func (f *Form) wantsSlopes() bool {
 		slices.ContainsFunc(f.Integrals, func(in problem.Integral) bool { return hasSlope(in.Integrand) })
 }
 
-// IsPlain says whether its data have so few terms that the solution is small.
+// IsPlain says whether the data have so few terms that the solution is small.
 func (f *Form) IsPlain() bool {
 	const few = 4
 	count := len(f.sources) + len(f.starts)
@@ -102,7 +102,7 @@ func (f *Form) products(r *problem.Residual, at map[int]float64, side int) ([]pr
 	return products, ok
 }
 
-// readEquation writes it as L u + f = 0, or = u_t, where L diffuses along every axis.
+// readEquation writes the equation as L u + f = 0, or = u_t, where L diffuses along every axis.
 func (f *Form) readEquation() bool {
 	products, ok := f.products(f.Equations[0], nil, problem.NoSide)
 	isRate := func(p problem.Product) bool {
@@ -140,7 +140,7 @@ func (f *Form) atCentre(p problem.Product) float64 {
 	return p.Scale
 }
 
-// addToOperator gives a term to the one axis that it has, if it has no others. All axes share a constant multiple of the unknown.
+// addToOperator adds a term to the operator of the one axis that it involves. A constant multiple of the unknown is shared among all axes.
 func (f *Form) addToOperator(term problem.Product) bool {
 	along := f.AxesOf(term.Slots[0])
 	own := slices.Compact(slices.AppendSeq(slices.Clone(along), maps.Keys(term.Factors)))
@@ -158,7 +158,7 @@ func (f *Form) addToOperator(term problem.Product) bool {
 	return true
 }
 
-// coefficient returns that of a derivative along an axis, at some values of its coordinate.
+// coefficient returns the factor of a derivative along an axis, at some values of its coordinate.
 func (f *Form) coefficient(a axis, order int, at []float64) []float64 {
 	values := make([]float64, len(at))
 	for _, term := range a.coefficients[order] {

@@ -26,7 +26,7 @@ type piece struct {
 	products []problem.Product
 }
 
-// piecesOf returns those that add up to an integral, or false if it does not separate.
+// piecesOf returns the pieces that add up to an integral, or false if it does not separate.
 func (f *Form) piecesOf(in problem.Integral) (pieces []piece, ok bool) {
 	add := func(at map[int]float64, side int) {
 		products, separates := f.products(in.Integrand, at, side)
@@ -135,7 +135,7 @@ func (s *sum) tabulate(at map[int]float64) tabulation {
 	return t
 }
 
-// factors returns a slot's along one axis.
+// factors returns the factors of a slot's terms along one axis.
 func (t tabulation) factors(k int, slot problem.Slot) linalg.Matrix {
 	index := t.axes[k].index
 	key, along := [2]int{k, slot.Orders[index]}, slices.Repeat([]int{index}, slot.Orders[index])

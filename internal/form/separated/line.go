@@ -29,7 +29,7 @@ func (m stretch) at(xi float64) (x, slope, bend float64) {
 	return min(max(m.low+(near-width*m.gap()), m.low), m.high), (1/near + 1/far) / (2 * m.strength), (1/(far*far) - 1/(near*near)) / (2 * m.strength)
 }
 
-// express returns ξ, which is level beyond the ends.
+// express returns ξ as an expression, which is constant beyond the ends.
 func (m stretch) express(g *expr.Graph, x expr.Node) expr.Node {
 	gap := g.Const((m.high - m.low) * m.gap())
 	near, far := g.Max(g.Sub(x, g.Const(m.low)), expr.Zero), g.Max(g.Sub(g.Const(m.high), x), expr.Zero)
@@ -92,7 +92,7 @@ type line struct {
 	operator, fromWalls linalg.Matrix
 	// series takes the values to the coefficients that are saved.
 	series linalg.Matrix
-	// orbits are those of the distinct functions that start on it.
+	// orbits has an orbit for each distinct function that starts on this line.
 	orbits []*orbit
 }
 
@@ -193,7 +193,7 @@ type orbit struct {
 	norms  []float64
 }
 
-// orbitOf returns that of a function, which has no states yet.
+// orbitOf returns the orbit of a function, which has no states yet.
 func (l *line) orbitOf(start []float64) *orbit {
 	k := slices.IndexFunc(l.orbits, func(o *orbit) bool { return slices.Equal(o.start, start) })
 	if k < 0 {

@@ -19,7 +19,7 @@ import (
 	"github.com/pounet/pounet/internal/train"
 )
 
-// A fineness is that of one round.
+// A fineness is the resolution of one round.
 type fineness struct {
 	// points is the number on each line, and slack the relative error that each of the other approximations may cause.
 	points int
@@ -52,7 +52,7 @@ func (f *Form) Solve(run train.Run, settings solution.Settings) (solution.Result
 	return result, true
 }
 
-// refine shows a judge each round beside the next.
+// refine solves round after round, and has a judge compare each with the next.
 func (f *Form) refine(j *judge, stretching float64) {
 	// A round's error is seldom far under its slack, so one whose slack is over so many tolerances is of no use.
 	const useless = 300

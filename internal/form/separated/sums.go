@@ -27,7 +27,7 @@ type sum struct {
 	*Form
 	fineness
 	pool *parallel.Pool
-	// lines has that of each axis, and distinct each of them once.
+	// lines has the line of each axis, and distinct has each of them once.
 	lines, distinct []*line
 
 	// The terms are expressions in the inputs, which call the tables.
@@ -121,7 +121,7 @@ func (s *sum) loadOf(g *grid, p problem.Product) load {
 // spacing returns the step of the trapezoidal rule in log t, whose relative error is about 15·exp(-π²/step).
 func (s *sum) spacing() float64 { return math.Pi * math.Pi / math.Log(15/s.slack) }
 
-// earlySlack is that of the terms at the earliest times. Those are small but steep: at a wall, their slope is the root of their size.
+// earlySlack is the slack of the terms at the earliest times. Those are small but steep: at a wall, their slope is the square root of their size.
 func (s *sum) earlySlack() float64 {
 	if s.wantsSlopes() {
 		return s.slack * s.slack
@@ -245,7 +245,7 @@ func (s *sum) addInTime(loads, starts []load, halved float64) {
 	g, c := s.graph, s.Coordinates[s.time]
 	span := c.High - c.Low
 	halved = min(halved, span)
-	// Before the time first there is only a layer as wide as its root, whose RMS is its power 3/4.
+	// Before the time t = first, the solution is only a boundary layer of width √t, whose RMS is of order t^(3/4).
 	first := halved * math.Pow(s.slack, 4.0/3)
 	nodes, _, transform := poly.Interpolation(s.points)
 	half := math.Log1p(span/first) / 2
@@ -289,7 +289,7 @@ func (s *sum) addTable(coefficients linalg.Matrix) int {
 	return len(s.tables) - 1
 }
 
-// derivative returns that of an expression along some axes.
+// derivative differentiates an expression along some axes.
 func (s *sum) derivative(n expr.Node, axes []int) expr.Node {
 	for _, axis := range axes {
 		n = s.graph.Partial(s.inputs[axis])(n)

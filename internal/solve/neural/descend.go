@@ -19,12 +19,12 @@ const (
 // A watch keeps the best parameters so far.
 type watch struct {
 	Best []float64
-	// Least is their residual at new points, and Mark is what that was when it last halved.
+	// Least is their residual at new points, and Mark is its value when it last halved.
 	Least, Mark float64
 	MarkStep    int
 	// Marks are the parameters at the last few such times.
 	Marks [][]float64
-	// Ratio is that of the last estimate to its residual, which was Examined.
+	// Ratio is the last estimated error over the residual at that time, and Examined is that residual.
 	Ratio, Examined float64
 }
 

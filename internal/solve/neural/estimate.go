@@ -26,11 +26,11 @@ const (
 	examTerms, examParameters = 300, 5000
 	// Outputs are measured at so many points.
 	outputPoints = 10_000
-	// A gain of singular is round-off's: the change shows in no row.
+	// A gain above singular is that of round-off: some change in the solution shows in no row.
 	singular = 1e8
 )
 
-// A grade is the errors of some parameters.
+// A grade is the estimated errors of the solution with some parameters.
 type grade struct {
 	// rms and relative are by output, and scalars by the problem's parameter.
 	rms, relative, scalars []float64

@@ -26,7 +26,7 @@ type gaussians struct {
 
 const (
 	firstAwake = 4
-	// sleeping is the logit of a part that does.
+	// sleeping is the logit of a part that has no weight yet.
 	sleeping = -1e3
 	// A part wakes every so many steps of Gauss-Newton.
 	wakeSteps = 10
@@ -117,7 +117,7 @@ func (s *solver) wake() {
 	}
 }
 
-// stepUnits returns those in which the parameters are of like size.
+// stepUnits returns units in which all the parameters are of like size.
 func (s *solver) stepUnits() []float64 {
 	units := slices.Repeat([]float64{1}, len(s.parameters))
 	t, _ := s.trial.(blend)

@@ -27,7 +27,7 @@ type term struct {
 }
 
 const (
-	// conditionShare is the rows of all conditions, beside those of all equations.
+	// conditionShare is the number of rows of all conditions, over that of all equations.
 	conditionShare = 0.3
 	// A term has at least leastRows, and at most mostGiven of points that are given.
 	leastRows, mostGiven = 32, 4096

@@ -19,7 +19,7 @@ import (
 // pilotTerms is the most that all its fields have together, unless degree 1 needs more.
 const pilotTerms = 150
 
-// findScales sets the fields'. It returns an error if a linear problem is singular.
+// findScales sets each field's offset and scale. It returns an error if a linear problem is singular.
 func (s *solver) findScales() error {
 	const passes, steps, leastGain = 3, 12, 0.01
 	s.fields = slices.Repeat([]model.Scale{{Unit: 1}}, len(s.Fields))

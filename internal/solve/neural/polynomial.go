@@ -14,7 +14,7 @@ type polynomial struct {
 	outputs int
 }
 
-// newPolynomial returns that of the highest degree which has at most so many coefficients, or else of degree 1.
+// newPolynomial returns the polynomial of the highest degree that has at most so many coefficients, or else of degree 1.
 func newPolynomial(inputs, outputs int, most float64) polynomial {
 	// Random points cannot hold a higher degree at the ends of a line.
 	const mostDegree = 24

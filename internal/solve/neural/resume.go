@@ -25,7 +25,7 @@ type bookmark struct {
 
 const bookmarkKey = "round"
 
-// mark keeps a round in the run's book, unless it was cut short.
+// mark saves a round in the run's checkpoint, unless it was cut short.
 func (s *solver) mark(r round) {
 	if s.run.Context.Err() == nil {
 		random, _ := s.source.MarshalBinary() // it cannot fail
@@ -33,7 +33,7 @@ func (s *solver) mark(r round) {
 	}
 }
 
-// resume moves to the round in the run's book, if there is one.
+// resume moves to the round in the run's checkpoint, if there is one.
 func (s *solver) resume() (round, bool) {
 	mark, found := checkpoint.Load[bookmark](s.run.Book, bookmarkKey)
 	if !found {

@@ -171,7 +171,7 @@ func (r *rows) Jacobian() linalg.Matrix {
 	return jacobian
 }
 
-// gradient returns that of the sum of squares, without storing the whole Jacobian.
+// gradient returns the gradient of the sum of squares, without storing the whole Jacobian.
 func (r *rows) gradient(parameters []float64) []float64 {
 	parts, sum := linalg.New(len(parameters), len(r.blocks)), make([]float64, len(parameters))
 	eachBlock(r.pool, r.blocks, func(i int, b jet.Batch, k block) {

@@ -15,7 +15,7 @@ import (
 type Series struct {
 	Names []string
 	// Read fills the block's columns from the given one on, and counts their text.
-	// Each call is for the rows that follow the last's.
+	// Each call is for the rows that follow those of the last call.
 	Read func(b *Block, column int) error
 }
 
