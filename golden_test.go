@@ -2,15 +2,18 @@ package pounet_test
 
 import (
 	"bytes"
+	"compress/zlib"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,13 +80,36 @@ func TestGoldenModelsKeepTheirMeaning(t *testing.T) {
 	}
 }
 
+// document returns the JSON of a model file, by the manual's recipe and not by the library's reader.
 func document(t *testing.T, file []byte) []byte {
 	t.Helper()
-	text, err := model.Document(bytes.NewReader(file))
+	header, body, _ := bytes.Cut(file, []byte("\n"))
+	if bytes.HasPrefix(header, []byte("pounet model 1 ")) {
+		return body
+	}
+	inflater, err := zlib.NewReader(bytes.NewReader(body))
+	if err == nil {
+		body, err = io.ReadAll(inflater)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return text
+	outline, planes, _ := bytes.Cut(body, []byte("\n"))
+	next := 0
+	return regexp.MustCompile(`\{"#":\d+\}`).ReplaceAllFunc(outline, func(standIn []byte) []byte {
+		count, _ := strconv.Atoi(strings.Trim(string(standIn), `{"#:}`))
+		list := make([]float64, count)
+		for i := range list {
+			var bits uint64
+			for at := next + i; at < len(planes); at += len(planes) / 8 {
+				bits = bits<<8 | uint64(planes[at])
+			}
+			list[i] = math.Float64frombits(bits)
+		}
+		next += count
+		text, _ := json.Marshal(list)
+		return text
+	})
 }
 
 // sameDocument says whether two model files have the same keys and values.

@@ -10,8 +10,6 @@ import (
 	"io"
 	"math"
 	"reflect"
-
-	"github.com/pounet/pounet/internal/poly"
 )
 
 // The file is a line of header and a packed JSON document; docs/model-file.md describes both.
@@ -69,7 +67,7 @@ func FileSize(m *Model, about any) int {
 // Read reads what Write wrote, and fills about. If the fault is in the contents,
 // the error is a [FormatError].
 func Read(r io.Reader, about any) (*Model, error) {
-	bulk := &lifted{terms: map[string][]poly.Term{}}
+	bulk := newLifted()
 	body, err := readDocument(r, bulk)
 	if err != nil {
 		return nil, err
@@ -100,9 +98,7 @@ func StartsAsModel(r io.Reader) bool {
 	return err == nil && string(start) == magic
 }
 
-// Document returns the JSON of a model file of any version.
-func Document(file io.Reader) ([]byte, error) { return readDocument(file, nil) }
-
+// readDocument returns the JSON of a model file of any version, less the polynomials that go to bulk.
 func readDocument(file io.Reader, bulk *lifted) ([]byte, error) {
 	r := bufio.NewReaderSize(file, longestHeader)
 	header, err := r.ReadSlice('\n')

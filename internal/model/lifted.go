@@ -25,6 +25,8 @@ type liftedPolynomial struct {
 
 const liftedMark = -1
 
+func newLifted() *lifted { return &lifted{terms: map[string][]poly.Term{}} }
+
 // lift takes the terms and coefficients that start text, if they are as [Write] packs them.
 // It returns what stands in for them and their length, or else 0.
 func (l *lifted) lift(text []byte, from *doubles) (standIn []byte, length int) {

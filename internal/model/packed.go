@@ -83,7 +83,7 @@ func fractionalList(text []byte) (list []float64, length int) {
 	return list, end + 1
 }
 
-// unpack is the inverse of pack, except for the polynomials that go to bulk, which may be nil.
+// unpack is the inverse of pack, except for the polynomials that go to bulk.
 func unpack(packed []byte, bulk *lifted) ([]byte, error) {
 	r, err := zlib.NewReader(bytes.NewReader(packed))
 	if err != nil {
@@ -99,7 +99,7 @@ func unpack(packed []byte, bulk *lifted) ([]byte, error) {
 		return nil, errors.New("a number is not finite")
 	}
 	document := rewrite(outline, func(text []byte) ([]byte, int) {
-		if text[0] == '"' && bulk != nil {
+		if text[0] == '"' {
 			return bulk.lift(text, &numbers)
 		}
 		list, length := numbers.take(text) // the decoder refuses one that is malformed

@@ -32,7 +32,7 @@ func TestPackingKeepsEveryBitAndEveryString(t *testing.T) {
 		want.Lists = append(want.Lists, list)
 	}
 	text, _ := json.Marshal(want)
-	text, err := unpack(pack(text), nil)
+	text, err := unpack(pack(text), newLifted())
 	var got sample
 	if err != nil || json.Unmarshal(text, &got) != nil || !reflect.DeepEqual(got, want) || !math.Signbit(got.Lists[0][3]) {
 		t.Errorf("got %s (%v)", text, err)
@@ -58,7 +58,7 @@ func TestLiftedPolynomialsComeBackWhole(t *testing.T) {
 		want.Fields = append(want.Fields, Field{len(p.Coefficients), Node{Mapped: &Mapped{Inner: Node{Polynomial: p}}}})
 	}
 	text, _ := json.Marshal(want)
-	bulk, got := &lifted{terms: map[string][]poly.Term{}}, new(Model)
+	bulk, got := newLifted(), new(Model)
 	outline, err := unpack(pack(text), bulk)
 	if err != nil || json.Unmarshal(outline, got) != nil || len(bulk.polynomials) != 3 {
 		t.Fatalf("%d are lifted from %s (%v)", len(bulk.polynomials), outline, err)
@@ -96,7 +96,7 @@ func TestListsThatDoNotSuitTheNumbersAreRefused(t *testing.T) {
 		w := zlib.NewWriter(&packed)
 		_, _ = w.Write([]byte(outline + "\n12345678"))
 		_ = w.Close()
-		if text, err := unpack(packed.Bytes(), nil); err == nil {
+		if text, err := unpack(packed.Bytes(), newLifted()); err == nil {
 			t.Errorf("%s gives %s", outline, text)
 		}
 	}

@@ -181,8 +181,9 @@ type slice struct {
 // slice has about a point for each pixel of its panel.
 func (v *view) slice(base []float64, inputs ...int) *slice {
 	const onLine, onMap, onWideMap = 1200, 400, 700
-	const manyInputs = 16 // with which a value costs several microseconds
-	costly := v.Inputs > manyInputs || v.Domain == nil && len(v.ranked) > 2 // such fits also have less detail
+	// With many inputs a value costs microseconds, and a fit of more than two also has less detail.
+	const manyInputs = 16
+	costly := v.Inputs > manyInputs || v.Domain == nil && len(v.ranked) > 2
 	p := v.panel("", inputs)
 	switch aspect := p.Aspect(); {
 	case len(inputs) == 1 && costly:

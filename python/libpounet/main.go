@@ -198,9 +198,9 @@ func pounet_evaluate(model C.uintptr_t, quantity C.int, dst *C.double, dstSize C
 // That is four numbers: the model, the quantity, and the lengths of dst and x.
 //
 //export pounet_evaluate_one
-func pounet_evaluate_one(task *C.uint64_t, dst, x *C.double) *C.char {
+func pounet_evaluate_one(task *C.uintptr_t, dst, x *C.double) *C.char {
 	t := unsafe.Slice(task, 4)
-	return pounet_evaluate(C.uintptr_t(t[0]), C.int(t[1]), dst, C.size_t(t[2]), x, C.size_t(t[3]))
+	return pounet_evaluate(t[0], C.int(t[1]), dst, C.size_t(t[2]), x, C.size_t(t[3]))
 }
 
 //export pounet_suggest

@@ -24,7 +24,7 @@ def evaluator(
     # For each shape that one point may have, that of its result.
     shapes = {(count,): axes if count > 1 else (1, *axes), (1, count): (1, *axes)}
     # ctypes charges for each argument, and passes bytes and its own arrays fastest.
-    task, new_room = struct.pack("4Q", handle, quantity, size, count), c_double * size
+    task, new_room = struct.pack("4N", handle, quantity, size, count), c_double * size
 
     def evaluate(x: Any) -> Floats:
         if type(x) is not ndarray or x.dtype is not FLOAT or (shape := shapes.get(x.shape)) is None:
