@@ -8,6 +8,8 @@ package main
 /*
 #include <stdint.h>
 #include <stdlib.h>
+
+typedef struct { uintptr_t model; size_t quantity, dstSize, xSize; } pounet_task;
 */
 import "C"
 
@@ -195,12 +197,10 @@ func pounet_evaluate(model C.uintptr_t, quantity C.int, dst *C.double, dstSize C
 }
 
 // pounet_evaluate_one is pounet_evaluate with fewer arguments, for a caller that repeats one task.
-// That is four numbers: the model, the quantity, and the lengths of dst and x.
 //
 //export pounet_evaluate_one
-func pounet_evaluate_one(task *C.uintptr_t, dst, x *C.double) *C.char {
-	t := unsafe.Slice(task, 4)
-	return pounet_evaluate(t[0], C.int(t[1]), dst, C.size_t(t[2]), x, C.size_t(t[3]))
+func pounet_evaluate_one(task *C.pounet_task, dst, x *C.double) *C.char {
+	return pounet_evaluate(task.model, C.int(task.quantity), dst, task.dstSize, x, task.xSize)
 }
 
 //export pounet_suggest
