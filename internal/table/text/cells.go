@@ -53,7 +53,7 @@ func (s separator) cell(record []byte, i int) (text []byte, next int) {
 }
 
 func (s separator) split(record []byte) [][]byte {
-	var cells [][]byte
+	cells := make([][]byte, 0, 1+bytes.Count(record, []byte{byte(s)}))
 	for i := 0; i <= len(record); {
 		var text []byte
 		text, i = s.cell(record, i)

@@ -33,13 +33,10 @@ var (
 // decoded returns a line in UTF-8. It was in that already, or else in Windows-1252,
 // as Excel's plain CSV is. Numbers are the same in both, so rows need no decoding.
 func decoded(text []byte) []byte {
-	first := 0
-	for first < len(text) && text[first] < utf8.RuneSelf {
-		first++
-	}
-	if first == len(text) {
+	if utf8.Valid(text) {
 		return text
 	}
+	first := slices.IndexFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
 	// The library looks at the first kilobyte, less a last character that may be cut short.
 	encoding, _, _ := charset.DetermineEncoding(slices.Concat(text[first:], []byte{'\n'}), "")
 	text, _ = encoding.NewDecoder().Bytes(text) // every byte has a meaning in both
@@ -61,7 +58,7 @@ func sampleOf(chunks iter.Seq[chunk]) []line {
 			if !hasDigit && saysNothing.Match(text) {
 				continue
 			}
-			l := line{number, decoded(text), c.isComment(text), from}
+			l := line{number, text, c.isComment(text), from}
 			if from = 0; !hasDigit && isRule.Match(text) {
 				continue
 			}

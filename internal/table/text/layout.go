@@ -47,19 +47,16 @@ func (l *layout) isBorneOut(lines []line) bool {
 	if l.names == nil || !l.shown || l.firstLine > lines[0].number {
 		return false
 	}
-	var plain [256]bool
-	for _, c := range []byte("0123456789+-eE \r") {
-		plain[c] = true
-	}
-	plain[l.Mark], plain[l.separator] = true, true
+	var occurs [256]bool // noting each byte takes half as long as testing it
 	for _, s := range lines {
 		for _, c := range s.text {
-			if !plain[c] {
-				return false
-			}
+			occurs[c] = true
 		}
 	}
-	return true
+	for _, c := range append([]byte("0123456789+-eE \r"), l.Mark, byte(l.separator)) {
+		occurs[c] = false
+	}
+	return occurs == [256]bool{}
 }
 
 // findLayout works out a table's layout from its first lines.
@@ -67,6 +64,9 @@ func (l *layout) isBorneOut(lines []line) bool {
 // It starts from a line that is plainly a row, and goes up. Every line on the way
 // that might be a row is one, so that its faults are reported and not skipped.
 func findLayout(sample []line, known separator, options source.Options) (*layout, error) {
+	for i := range sample {
+		sample[i].text = decoded(sample[i].text)
+	}
 	lines := slices.DeleteFunc(slices.Clone(sample), func(l line) bool { return l.comment })
 	if len(lines) == 0 {
 		return nil, errors.New("there is no table: the file is empty, or all comments")
