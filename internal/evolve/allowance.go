@@ -64,7 +64,7 @@ func (f *fields) allowance() Allowance {
 // Just after a start that clashes with the boundary, no step is accurate. But it counts for little in the mean over
 // time, and diffusion soon wipes it out. So it may have a larger error: as the root of how short the time since then is.
 func (f *fields) goal(time float64) float64 {
-	const ceiling = 0.05
+	const ceiling = 0.1
 	if !f.Time.Diffuses {
 		return f.Goal
 	}

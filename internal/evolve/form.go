@@ -29,8 +29,8 @@ type Control struct {
 	// Mesh, unless it is nil, is that of an earlier pass (lasting.go). This one keeps to it, with Raise more degrees, as far as that is fine enough.
 	Mesh  []Change
 	Raise int
-	// Longest, unless it is zero, bounds the steps.
-	Longest float64
+	// Longest, unless it is zero, bounds the steps, and Opening the first.
+	Longest, Opening float64
 	// Backward says that the form's time is the problem's with the other sign.
 	Backward bool
 	// Parameters are the problem's. They may be nudged between two calls, so a form keeps no copy of them.

@@ -87,7 +87,9 @@ func (f *fields) aim() float64 {
 // pace of most steps. So no step of a restless system may be longer than the other's mean.
 func (s *solver) onMeshOf(other *pass, control Control, raise int) Control {
 	if control.Mesh = other.Lasting; control.Mesh != nil {
-		control.Raise = raise
+		// Each attempt at a first step costs factors, and the other pass has found how short a clash makes it.
+		const shorter = 0.6
+		control.Raise, control.Opening = raise, shorter*other.Pieces[0].Box.Width(s.Time.Axis)
 	}
 	if other.Restless {
 		control.Longest = (s.Time.High - s.Time.Low) / float64(other.Counts.Steps)

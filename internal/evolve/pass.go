@@ -155,6 +155,9 @@ func (s *solver) newLeg(p *pass, end float64) (*leg, error) {
 	// Two passes with the same steps would agree in their round-off too, so each has limits of its own on their size.
 	_, phase := math.Modf(float64(s.work.Rounds) / math.Phi)
 	l.stepper = step.New(pool, l.form.Stages(), start, (t.High-t.Low)*(1+phase/4))
+	if p.Opening > 0 && p.Opening < l.stepper.Size/2 {
+		l.stepper.Size = p.Opening
+	}
 	// With few entries that is not enough: the one rounding that sets off an unstable mode is often the same in both.
 	if t.Ordinary != nil && !p.Finer && len(s.Parameters) == 0 {
 		l.stepper.Dither = rand.New(rand.NewPCG(s.job.Seed, uint64(s.work.Rounds)))

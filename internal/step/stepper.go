@@ -130,7 +130,7 @@ func (s *Stepper) Propose(ctx context.Context, limit float64) (*Step, error) {
 		return nil, ErrStuck
 	}
 	s.Size = min(s.Size, s.mostForFlutter())
-	for before := (struct{ size, error float64 }{}); ctx.Err() == nil; s.rejected = true {
+	for before := (attempt{}); ctx.Err() == nil; s.rejected = true {
 		// Equal steps up to the limit can share their factors.
 		count := math.Ceil((limit - s.Time) / min(max(s.Size, s.Least()), mostShare*s.span) * (1 - 1e-9))
 		h := (limit - s.Time) / count
@@ -156,19 +156,31 @@ func (s *Stepper) Propose(ctx context.Context, limit float64) (*Step, error) {
 			s.step.setCoefficients()
 			return &s.step, nil
 		default:
-			// At a singularity the error falls more slowly than the order says.
-			order := float64(len(s.step.nodes) + 1)
-			if before.size > h && kernel.IsFinite(before.error) {
-				order = min(order, max(0.5, math.Log(before.error/s.step.Error)/math.Log(before.size/h)))
-			}
-			before.size, before.error = h, s.step.Error
-			s.Size = h * max(leastChange, safety*math.Pow(s.step.Error, -1/order))
+			s.Size, before = h*s.afterRejection(h, before), attempt{h, s.step.Error}
 		}
 		if h <= 1.5*s.Least() {
 			return nil, ErrStuck
 		}
 	}
 	return nil, ctx.Err()
+}
+
+type attempt struct{ size, error float64 }
+
+// afterRejection returns the factor on a size whose error was too large, given the attempt before it.
+// At a singularity the error falls more slowly than the order says.
+func (s *Stepper) afterRejection(h float64, before attempt) float64 {
+	// Where a start clashes with a side, the error goes as the fourth root of the size, over any number of decades.
+	const slowest, slowestAtStart, leastAtStart = 0.5, 0.25, 1e-4
+	order := float64(len(s.step.nodes) + 1)
+	if before.size <= h || !kernel.IsFinite(before.error) {
+		return max(leastChange, safety*math.Pow(s.step.Error, -1/order))
+	}
+	order = min(order, math.Log(before.error/s.step.Error)/math.Log(before.size/h))
+	if s.fresh && order < 1 {
+		return max(leastAtStart, math.Pow(safety/s.step.Error, 1/max(order, slowestAtStart)))
+	}
+	return max(leastChange, safety*math.Pow(s.step.Error, -1/max(order, slowest)))
 }
 
 // isCrawling says whether the steps have long been so short that they would never reach the end.
