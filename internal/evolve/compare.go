@@ -55,7 +55,7 @@ func (s *solver) sample(p *pass, low, high float64) (points linalg.Matrix, weigh
 
 func (s *solver) tiling(p *pass) solution.Tiling {
 	if p.remember(); p.tiles == nil {
-		p.tiles = new(solution.Tiling{Problem: s.Problem, Parts: p.parts(), Scalars: p.Scalars, Along: s.Time.Axis}.Cached())
+		p.tiles = new(solution.Tiling{Problem: s.Problem, Parts: p.parts(), Scalars: p.Scalars}.Cached())
 		p.tiles.KeepKinks(p.ownErrors())
 	}
 	return *p.tiles

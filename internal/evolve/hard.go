@@ -29,7 +29,7 @@ func (s *solver) harden(best *answer) solution.Tiling {
 		}
 	}
 	parts := s.tiling(best.pass).Parts
-	tiling := solution.Tiling{Problem: hard, Parts: make([]solution.Part, len(parts)), Scalars: best.Scalars, Along: s.Time.Axis}.Cached()
+	tiling := solution.Tiling{Problem: hard, Parts: make([]solution.Part, len(parts)), Scalars: best.Scalars}.Cached()
 	s.job.Pool.For(len(parts), func(i int) { tiling.Parts[i] = s.hardenPart(parts[i], slots, best.known.Outputs) })
 	points, weights := s.sample(best.pass, best.Low, best.High)
 	soft, changes := s.values(best.pass, points), tiling.Function().Fields[0].Node.Values(s.job.Pool, points, len(s.Outputs))

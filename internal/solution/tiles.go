@@ -1,7 +1,6 @@
 package solution
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,8 +30,6 @@ type Tiling struct {
 	*problem.Problem
 	Parts   []Part
 	Scalars []float64
-	// Along is an axis along which the parts are spread.
-	Along int
 	// Local, unless it is empty, has a row for each part and a column for each field, with the L² norm of the error that
 	// arises in the part. The model's parts are then refitted, on the threads of the Pool.
 	Local linalg.Matrix
@@ -125,8 +122,8 @@ func (t Tiling) blend(material int, slots []problem.Slot) model.Node {
 
 // narrow keeps the margins of a material's tiles from crossing its gaps, and from blurring smaller tiles.
 func (t Tiling) narrow(tiles *model.Tiles, shape *geom.Shape) {
-	if shape != nil && len(tiles.Tiles) > 0 {
-		keepGaps(tiles.Tiles, t.Along)
+	if shape != nil {
+		keepGaps(tiles)
 	}
 	tiles.NarrowMargins()
 }
@@ -164,26 +161,18 @@ func (t Tiling) values() []problem.Slot {
 	return fields
 }
 
-// keepGaps narrows the margins that would reach across a slit or a thin layer, to
-// a tile with other values. The tiles should be spread along the given axis.
-func keepGaps(tiles []model.Tile, axis int) {
-	sorted := slices.SortedStableFunc(slices.Values(tiles), func(a, b model.Tile) int { return cmp.Compare(a.Low[axis], b.Low[axis]) })
-	widest := slices.MaxFunc(tiles, func(a, b model.Tile) int { return cmp.Compare(a.Margin[axis], b.Margin[axis]) }).Margin[axis]
-	for i, a := range sorted {
-		for _, b := range sorted[i+1:] {
-			if b.Low[axis] > a.High[axis]+widest {
-				break
-			}
-			// They are parted best along the axis where the gap is the largest share of a margin.
-			across, share, gap := -1, 0.0, 0.0
-			for j := range a.Low {
-				if g := max(a.Low[j]-b.High[j], b.Low[j]-a.High[j]); g > share*max(a.Margin[j], b.Margin[j]) {
-					across, share, gap = j, g/max(a.Margin[j], b.Margin[j]), g
-				}
-			}
-			if across >= 0 && share < 1 {
-				a.Margin[across], b.Margin[across] = min(a.Margin[across], gap), min(b.Margin[across], gap)
+// keepGaps narrows the margins that would reach across a slit or a thin layer, to a tile with other values.
+func keepGaps(tiles *model.Tiles) {
+	tiles.EachTouching(func(i int, b *model.Tile) {
+		// They are parted best along the axis where the gap is the largest share of a margin.
+		a, across, share, gap := &tiles.Tiles[i], -1, 0.0, 0.0
+		for j := range a.Low {
+			if g := max(a.Low[j]-b.High[j], b.Low[j]-a.High[j]); g > share*max(a.Margin[j], b.Margin[j]) {
+				across, share, gap = j, g/max(a.Margin[j], b.Margin[j]), g
 			}
 		}
-	}
+		if across >= 0 && share < 1 {
+			a.Margin[across], b.Margin[across] = min(a.Margin[across], gap), min(b.Margin[across], gap)
+		}
+	})
 }
