@@ -55,10 +55,12 @@ func FormatOf(path string) (Format, error) {
 
 // stream fills and encodes pieces of the results in parallel, and emits them in order.
 func stream[Piece any](ctx context.Context, r Results, encode func(reuse Piece, values []float64) Piece, emit func(Piece) error) error {
-	const cellsInPiece, piecesInRound = 1 << 13, 64
-	size := max(1, cellsInPiece/len(r.Names))
-	var values [piecesInRound][]float64
-	var pieces [piecesInRound]Piece
+	// A model of many parts is quick only if each part gets several points at once, so a piece of a wide table has more cells.
+	const usualRows, leastCells, mostCells = 2048, 1 << 13, 1 << 16
+	const cellsInRound, leastPieces = 1 << 19, 16
+	cells := min(max(usualRows*len(r.Names), leastCells), mostCells)
+	size, piecesInRound := max(1, cells/len(r.Names)), max(cellsInRound/cells, leastPieces)
+	values, pieces := make([][]float64, piecesInRound), make([]Piece, piecesInRound)
 	for batch, err := range r.Batches {
 		for start := 0; start < batch.Rows && ctx.Err() == nil; start += size * piecesInRound {
 			rows := min(size*piecesInRound, batch.Rows-start)
