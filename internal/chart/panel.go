@@ -136,7 +136,15 @@ func (p *Panel) Line(name string, colour color.Color, x, y []float64) {
 	if name != "" {
 		p.legend = append(p.legend, entry{name, &plotter.Line{LineStyle: style}})
 	}
-	p.layers = append(p.layers, func(c draw.Canvas) { c.StrokeLines(style, c.ClipLinesXY(p.stretches(c, x, y)...)...) })
+	p.layers = append(p.layers, func(c draw.Canvas) {
+		// The rasteriser's time grows as the square of a path's swings, so a long one is drawn in pieces.
+		const segments = 100
+		for _, line := range c.ClipLinesXY(p.stretches(c, x, y)...) {
+			for start := 0; start < len(line)-1; start += segments {
+				c.StrokeLines(style, line[start:min(start+segments+1, len(line))])
+			}
+		}
+	})
 }
 
 // Band fills the space between two curves.
