@@ -2,7 +2,6 @@ package model
 
 import (
 	"errors"
-	"math"
 
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -30,9 +29,7 @@ func (k RadialKernel) Eval(b jet.Batch, squares []float64) {
 	defer b.Release(b.Mark())
 	b.Affine(squares, squares, 1, k.Width*k.Width)
 	series := b.Series() // of the square root
-	for i, v := range squares[:b.N] {
-		series[i] = math.Sqrt(v)
-	}
+	kernel.Sqrt(series[:b.N], squares)
 	for order := 1; order <= b.Order(); order++ {
 		term := b.Part(series, order)
 		kernel.Div(term, b.Part(series, order-1), squares)

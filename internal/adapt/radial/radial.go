@@ -114,7 +114,7 @@ func newCell(s train.Samples) *cell {
 	for i := range n {
 		column := c.squares.Col(i)
 		cloud.SetSquaredDistances(column, offsets, s.X, i)
-		_, column[i] = cloud.Range(column)
+		column[i] = column[(i+1)%n] // so that the least is to another point
 		nearest, farthest := cloud.Range(column)
 		c.spacing, c.diameter, column[i] = c.spacing+math.Sqrt(nearest)/float64(n), max(c.diameter, math.Sqrt(farthest)), 0
 	}
