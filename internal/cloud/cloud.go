@@ -15,12 +15,18 @@ import (
 func Range(values []float64) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, v := range values {
-		if v < low {
-			low = v
-		}
-		if v > high {
-			high = v
-		}
+		low, high = widened(low, high, v)
+	}
+	return low, high
+}
+
+// widened returns a range that holds a value too, unless that is NaN.
+func widened(low, high, v float64) (newLow, newHigh float64) {
+	if v < low {
+		low = v
+	}
+	if v > high {
+		high = v
 	}
 	return low, high
 }
@@ -128,7 +134,7 @@ func order(x linalg.Matrix, points []keyed) {
 	for j := range x.Cols {
 		column, low, high := x.Col(j), math.Inf(1), math.Inf(-1)
 		for i := 0; i < len(points); i += 1 + len(points)/64 {
-			low, high = min(low, column[points[i].index]), max(high, column[points[i].index])
+			low, high = widened(low, high, column[points[i].index])
 		}
 		if high-low > width {
 			widest, width = column, high-low
@@ -146,29 +152,34 @@ func order(x linalg.Matrix, points []keyed) {
 // selectSmallest moves the k smallest keys before position k, and the next one
 // to it, in linear time on average.
 func selectSmallest(points []keyed, k int) {
-	for low, high := 0, len(points)-1; low < high; {
-		a, b, c := points[low].key, points[k].key, points[high].key
+	for len(points) > 1 {
+		a, b, c := points[len(points)/5].key, points[len(points)/2].key, points[len(points)*6/7].key // not the ends, which sorted keys would spoil
 		pivot := max(min(a, b), min(max(a, b), c))
-		i, j := low, high
-		for i <= j {
-			for points[i].key < pivot {
-				i++
-			}
-			for points[j].key > pivot {
-				j--
-			}
-			if i <= j {
-				points[i], points[j] = points[j], points[i]
-				i, j = i+1, j-1
+		less := moveLess(points, pivot)
+		if k < less {
+			points = points[:less]
+			continue
+		}
+		if less == 0 { // the pivot is the least, so its equals go first
+			if less = moveLess(points, math.Nextafter(pivot, math.Inf(1))); k < less || less == 0 {
+				return
 			}
 		}
-		if j < k {
-			low = i
-		}
-		if k < i {
-			high = j
-		}
+		points, k = points[less:], k-less
 	}
+}
+
+// moveLess moves the keys under a pivot to the front, and counts them. It swaps every key, as a branch would be mispredicted half the time.
+func moveLess(points []keyed, pivot float64) (less int) {
+	for i, p := range points {
+		points[i], points[less] = points[less], p
+		step := 0
+		if p.key < pivot {
+			step = 1
+		}
+		less += step
+	}
+	return less
 }
 
 // Quantile returns the value that the given share of the values lie below.

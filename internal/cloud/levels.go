@@ -22,8 +22,8 @@ const (
 func Levels(values []float64) []float64 {
 	low, high := Range(values)
 	var levels []float64
-	for _, v := range values {
-		if len(levels) > 0 && math.Abs(levels[NearestLevel(levels, v)]-v) <= jitter*(high-low) {
+	for i, v := range values {
+		if i > 0 && v == values[i-1] || len(levels) > 0 && math.Abs(levels[NearestLevel(levels, v)]-v) <= jitter*(high-low) {
 			continue
 		}
 		if len(levels) == maxLevels || 3*(len(levels)+1) > len(values) {
