@@ -49,6 +49,16 @@ func (t tally) spares(s *search) bool {
 	return t.futile > 2*t.paid+1 && len(s.grid.Axes) == 0 && isNoise(s.closest().misses, 0)
 }
 
+// inTurn does such work for each search that it may help. The work gets a share of the time that is left, and returns the error that it reached.
+func (b *batch) inTurn(open []*search, work func(s *search, share float64) (pointError float64)) {
+	var worth tally
+	for k, s := range open {
+		if before := s.closest().pointError; !worth.spares(s) && b.run.Context.Err() == nil {
+			worth.count(work(s, 0.7/float64(len(open)-k)), before)
+		}
+	}
+}
+
 // searchAll returns the fields of all outputs, and what was found of each output.
 func (j *job) searchAll() ([]model.Field, []finding) {
 	points, pointOf := j.mergeTwins()

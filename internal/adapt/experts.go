@@ -20,23 +20,18 @@ func (linearExperts) suits(s *search) bool {
 }
 
 func (linearExperts) learn(b *batch, open []*search) {
-	var worth tally
-	for k, s := range open {
-		if worth.spares(s) || b.run.Context.Err() != nil {
-			continue
-		}
-		v, before := s.smoothest, s.closest()
-		rival := math.Inf(1) // on a grid, they may pay between the levels
+	b.inTurn(open, func(s *search, share float64) float64 {
+		v, rival := s.smoothest, math.Inf(1) // on a grid, they may pay between the levels
 		if len(s.grid.Axes) == 0 && v.logarithm == nil {
-			rival = before.pointError
+			rival = s.closest().pointError
 		}
-		mean := step(b, b.run, 0.7/float64(len(open)-k), func(run train.Run) mixture.Mean {
+		mean := step(b, b.run, share, func(run train.Run) mixture.Mean {
 			return mixture.Fit(run, v.Samples, rival, "learning linear experts")
 		})
 		c := b.enter(b.byRefitting([]view{v}, []train.Fitted{mean.Fitted}, false, func(run train.Run, _ []int, seen train.Samples) []model.Node {
 			return []model.Node{mixture.FitOne(run, seen)}
 		}))[0]
 		c.excess = mean.Excess
-		worth.count(c.pointError*math.Sqrt(1-c.excess), before.pointError)
-	}
+		return c.pointError * math.Sqrt(1-c.excess)
+	})
 }

@@ -18,11 +18,7 @@ func (profiles) suits(s *search) bool {
 }
 
 func (profiles) learn(b *batch, open []*search) {
-	var worth tally
-	for k, s := range open {
-		if worth.spares(s) || b.run.Context.Err() != nil {
-			continue
-		}
+	b.inTurn(open, func(s *search, share float64) float64 {
 		v, best := s.usual, s.closest()
 		pilot := profile.Pilot{Error: best.pointError, At: func(x linalg.Matrix) []float64 {
 			x = x.Clone()
@@ -33,7 +29,7 @@ func (profiles) learn(b *batch, open []*search) {
 			}
 			return best.node.Values(nil, x, 1).Data
 		}}
-		fits := step(b, b.run, 0.7/float64(len(open)-k), func(run train.Run) []train.Fitted {
+		fits := step(b, b.run, share, func(run train.Run) []train.Fitted {
 			run.Counter("learning directions and radii", 0)
 			if fitted, isBetter := profile.Fit(run, v.Samples, pilot, s.goal); isBetter {
 				return []train.Fitted{fitted}
@@ -41,6 +37,6 @@ func (profiles) learn(b *batch, open []*search) {
 			return nil
 		})
 		b.enter(proposal{views: []view{v}, fits: fits})
-		worth.count(s.closest().pointError, best.pointError)
-	}
+		return s.closest().pointError
+	})
 }

@@ -49,6 +49,15 @@ func (b *Basis) Reserve(columns int) {
 // Q returns a view of the orthonormal columns.
 func (b *Basis) Q() Matrix { return View(b.rows, b.count, b.q) }
 
+// Leverages returns the diagonal of QQᵀ: the share of its own target that each row keeps in a least-squares fit.
+func (b *Basis) Leverages() []float64 {
+	leverages, q := make([]float64, b.rows), b.Q()
+	for j := range q.Cols {
+		kernel.MulAdd(leverages, q.Col(j), q.Col(j))
+	}
+	return leverages
+}
+
 // Project removes from the columns of m their parts in the span of Q, and
 // returns the coordinates of those parts.
 func (b *Basis) Project(pool *parallel.Pool, m Matrix) Matrix {

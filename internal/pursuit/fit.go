@@ -76,13 +76,7 @@ func (sp *Span) Coefficients(coordinates linalg.Matrix) linalg.Matrix {
 }
 
 // Leverages returns the share of its own target that each row takes into the span.
-func (sp *Span) Leverages() []float64 {
-	leverages, q := make([]float64, sp.Rows), sp.basis.Q()
-	for j := range q.Cols {
-		kernel.MulAdd(leverages, q.Col(j), q.Col(j))
-	}
-	return leverages
-}
+func (sp *Span) Leverages() []float64 { return sp.basis.Leverages() }
 
 // A Projection is an expansion whose fields are the best for its levels.
 type Projection struct {
