@@ -87,6 +87,28 @@ func requireMissesOfRefits(t *testing.T, s train.Samples, grouped bool) {
 	}
 }
 
+func TestAnInputThatMarksBatchesIsFound(t *testing.T) {
+	const rows, batches, noise = 400, 130, 0.05
+	for _, spread := range []float64{0, 3 * noise} {
+		random, s := rand.New(rand.NewPCG(1, 2)), train.Samples{X: linalg.New(rows, 2), Y: linalg.New(rows, 1)}
+		var mark, offset float64
+		for i := range rows {
+			if i%(rows/batches) == 0 {
+				mark, offset = 2*random.Float64()-1, spread*random.NormFloat64()
+			}
+			s.X.Set(i, 0, 2*random.Float64()-1)
+			s.X.Set(i, 1, mark)
+			s.Y.Set(i, 0, math.Sin(3*s.X.At(i, 0))+mark+offset+noise*random.NormFloat64())
+		}
+		smooth := start(s)
+		smooth.axis(1)[weights+profiles-1] = -5
+		e := evidence{blocks: []*system{newBlock(s)}}
+		if found := e.withBatches(quiet(t), s.X, smooth); (found != nil) != (spread > 0) {
+			t.Errorf("with offsets of %g, got %v", spread, found)
+		}
+	}
+}
+
 func TestTheCornersOfABoxCanBeHalved(t *testing.T) {
 	const inputs = 12
 	s := train.Samples{X: linalg.New(1<<inputs, inputs), Y: linalg.New(1<<inputs, 1)}

@@ -44,6 +44,9 @@ type Learned struct {
 func Learn(run train.Run, s train.Samples, from Hyperparameters, phase string) Learned {
 	e := &evidence{pool: run.Pool, blocks: trainingBlocks(run, s)}
 	learned := Learned{e.maximise(run, from, start(s), phase), []int{0}}
+	if batched := e.withBatches(run, s.X, learned.Hyperparameters); batched != nil {
+		learned.Hyperparameters = e.maximise(run, batched, start(s), phase)
+	}
 	if s.Y.Cols == 1 || math.IsInf(e.cost(learned.Hyperparameters), 1) {
 		return learned
 	}
@@ -95,6 +98,32 @@ func (e *evidence) maximise(run train.Run, p, fallback Hyperparameters, phase st
 		}
 	}
 	return p
+}
+
+// withBatches returns hyperparameters with more evidence, in which the points that share a value of some input
+// share an offset too, or nil. Such an input may mark a day or a batch. Its kernel is then far narrower than any
+// at the start, and Newton's steps would have to cross a plateau to get there.
+func (e *evidence) withBatches(run train.Run, x linalg.Matrix, p Hyperparameters) (best Hyperparameters) {
+	// Batches have two points or more on average. An input with few values is a setting, which is wanted between them too.
+	marks := cloud.Filter(cloud.Count(x.Cols), func(j int) bool {
+		values := len(slices.Compact(slices.Sorted(slices.Values(x.Col(j)))))
+		return values > cloud.MostFewLevels && 2*values <= x.Rows
+	})
+	if len(marks) == 0 || run.Context.Err() != nil {
+		return nil
+	}
+	least := e.cost(p)
+	for _, block := range e.blocks {
+		least -= slowGain * float64(block.values.Rows)
+	}
+	for _, j := range marks {
+		trial := slices.Clone(p)
+		trial.axis(j).narrow()
+		if cost := e.cost(trial); cost < least {
+			best, least = trial, cost
+		}
+	}
+	return best
 }
 
 // newtonStep returns where a damped step leads, and the fall in cost that its

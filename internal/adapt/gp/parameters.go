@@ -66,6 +66,9 @@ func (a axis) shape() (s model.Shape) {
 	return s
 }
 
+// narrow gives the rougher profile its first weight, and about a ten-thousandth of the input's range as its length.
+func (a axis) narrow() { a[rates+profiles-1], a[weights+profiles-1] = 7, 0 }
+
 // warp takes [-1, 1] to [0, 1]: evenly for a large knee, like a logarithm for a small one.
 func (a axis) warp() model.Scale { return warpAt(a[knee]) }
 
