@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,6 +25,21 @@ func TestResonancesAndPolesAreFittedToRoundOff(t *testing.T) {
 				t.Errorf("it takes %d coefficients", model.Info().Coefficients)
 			}
 		})
+	}
+}
+
+// No spline can see how high such a peak is, but its flanks fix its poles.
+func TestResonancesNarrowerThanAGapAreFound(t *testing.T) {
+	modes := func(x []float64) float64 {
+		s := complex(0, 0.1+10*x[0])
+		return real(1/(s*s+0.05*s+1.5) + 5/(s*s+0.14*s+22))
+	}
+	for digits, limit := range map[int]float64{6: 1e-3, 17: 1e-11} {
+		rows := gridded(modes, 60)
+		for i, y := range rows.y {
+			rows.y[i], _ = strconv.ParseFloat(strconv.FormatFloat(y, 'g', digits, 64), 64)
+		}
+		scattered(2, 2000, 1, modes).requireAccuracy(t, mustFit(t, rows.data(), pounet.Options{}), limit)
 	}
 }
 

@@ -81,7 +81,9 @@ func (s *search) disagreement(a, b *candidate) (e estimate) {
 // the data may oscillate between levels even though none of its cross-validation refits did.
 func (s *search) straying(c *candidate) float64 {
 	const slack = 1.5 // three in four references are within this of their validated error
-	if s.reference == nil || c.steady {
+	// With one input, each point that is left out is a whole level. A model that predicts those farBetter has found the function.
+	const farBetter = 30
+	if s.reference == nil || c.steady || s.points.X.Cols == 1 && farBetter*c.pointError < s.reference.pointError {
 		return 0
 	}
 	return max(0, s.total(s.disagreement(c, s.reference))-slack*s.ownError(s.reference))
@@ -172,7 +174,7 @@ func (s *search) reviseNoise(interpolant *candidate) {
 		left := rms(s.sampledPoints(), c.residuals())
 		// Noise would show along every axis, and so in the interpolant's misses along its best one.
 		if left > s.noise && luck*left < interpolant.pointError && s.straying(c) < left && isNoise(c.residuals(), 0) &&
-			cloud.SizeOfMost(c.residuals(), 0.5) > spread*left && gain*leftOut(c) < leftOut(interpolant) {
+			cloud.SizeOfMost(c.residuals(), 0.5) > spread*left && s.mayWin(c) && gain*leftOut(c) < leftOut(interpolant) {
 			s.noise = left
 		}
 	}

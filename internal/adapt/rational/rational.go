@@ -38,6 +38,8 @@ const (
 	chanceGain = 20
 	// Under nearRoundOff, more poles would only follow the last digits.
 	nearRoundOff = 1e-13
+	// A pair of poles gains leastLeap at once only if the function is rational. Beside a kink each gains far less.
+	leastLeap = 100
 	// searchPoints is the most that the poles are sought on.
 	searchPoints = 4000
 )
@@ -78,7 +80,7 @@ func Fit(run train.Run, s train.Samples, goal float64) (Result, bool) {
 		if idle++; max(gain, leastProgress)*now.error < before {
 			idle = 0
 		}
-		sound := r.isSound(now)
+		sound := r.isSound(now, before/now.error)
 		if unsound++; sound {
 			unsound = 0
 		}
@@ -95,7 +97,7 @@ func Fit(run train.Run, s train.Samples, goal float64) (Result, bool) {
 		r = newRows(s)
 		best = r.fit(best.poles)
 	}
-	const near, leastLeap = 0.1, 100
+	const near = 0.1
 	resonant := slices.ContainsFunc(best.poles, func(p complex128) bool { return r.distance(p) < near })
 	return Result{train.Fitted{Root: best.node(), Misses: linalg.View(len(r.x), 1, r.leaveOneOut(best)), Method: "rational function"}, resonant, leap > leastLeap}, true
 }

@@ -122,12 +122,8 @@ func (r *rows) leaveOneOut(f fit) []float64 {
 	defer r.arena.Release(r.arena.Mark())
 	r.span(f.poles)
 	r.extend(r.fractions(f.poles, 2))
-	q, leverages, residuals := r.basis.Q(), r.arena.Floats(len(r.x)), make([]float64, len(r.x))
-	clear(leverages)
-	for j := range q.Cols {
-		kernel.MulAdd(leverages, q.Col(j), q.Col(j))
-	}
-	for i, leverage := range leverages {
+	residuals := make([]float64, len(r.x))
+	for i, leverage := range r.basis.Leverages() {
 		if residuals[i] = f.residuals[i] / r.scale[i] / (1 - leverage); 1-leverage < 1e-12 {
 			residuals[i] = 1 // the others say nothing of this point
 		}
@@ -177,8 +173,8 @@ func (r *rows) distance(p complex128) float64 {
 }
 
 // isSound says that a fit's terms do not cancel, and that no pole hides between
-// two points, unless the fit is so exact that the data call for it.
-func (r *rows) isSound(f fit) bool {
+// two points, unless the data call for it: the fit is exact, or its last poles gained a leap.
+func (r *rows) isSound(f fit, gain float64) bool {
 	const exact, narrowest = 1e-9, 0.25
 	defer r.arena.Release(r.arena.Mark())
 	columns, sum := r.fractions(f.poles, 1), 0.0
@@ -187,5 +183,5 @@ func (r *rows) isSound(f fit) bool {
 		sum += math.Abs(f.coefficients[2+j]) * max(-low, high)
 	}
 	hides := func(p complex128) bool { return r.distance(p) == imag(p) && imag(p) < narrowest*r.gapAt(real(p)) }
-	return sum <= train.MostCancellation && (f.error < exact || !slices.ContainsFunc(f.poles, hides))
+	return sum <= train.MostCancellation && (f.error < exact || gain > leastLeap || !slices.ContainsFunc(f.poles, hides))
 }
