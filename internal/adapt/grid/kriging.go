@@ -40,6 +40,7 @@ func newKriging(places []float64, at, low, high float64) (k kriging) {
 	// A logarithm's singularity lies pastEnd of a gap beyond an end, and its prior weight is exp(-warpCost).
 	const pastEnd, warpCost = 0.5, 0.7
 	gaps := float64(len(places) - 1)
+	k.processes = make([]process, 0, 3*len(kernels))
 	past := pastEnd * (places[len(places)-1] - places[0]) / gaps
 	for kind, warp := range []func(float64) float64{
 		func(x float64) float64 { return x },

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/linalg"
 )
 
 // FewestForNoise is the least number of points that can show noise. In fewer, a feature as narrow as a gap looks the same.
@@ -18,6 +19,8 @@ const FewestForNoise = 12
 func (t *Table) Noise(y []float64) float64 {
 	const (
 		highestOrder = 8
+		// So many differences give their typical size to a few percent.
+		enough = 2000
 		// Four in five normal deviates are under this.
 		typicalDeviate = 1.28
 	)
@@ -33,7 +36,8 @@ func (t *Table) Noise(y []float64) float64 {
 				differences, spare = spare, differences
 			}
 		}
-		if sizes = append(sizes, cloud.Typical(slices.DeleteFunc(differences, math.IsNaN))/typicalDeviate); slices.Index(sizes, slices.Min(sizes)) < order-2 {
+		known := slices.DeleteFunc(differences, math.IsNaN)
+		if sizes = append(sizes, cloud.Typical(cloud.Choose(known, cloud.Spread(len(known), enough)))/typicalDeviate); slices.Index(sizes, slices.Min(sizes)) < order-2 {
 			return slices.Min(sizes)
 		}
 	}
@@ -54,15 +58,20 @@ func (t *Table) difference(differences []float64, axis int, values []float64, or
 	for node := range differences {
 		differences[node] = math.NaN()
 	}
-	// Most lines have the same levels, so the last weights for each first level are kept.
-	windows, weights := make([][]int, len(levels)), make([][]float64, len(levels))
+	// Most lines have the same levels as the last, so that one's weights are kept.
+	var last []int
+	var weights [][]float64
+	step := 1 + len(levels)/mostWindows
 	t.Shape.EachLine(axis, values, func(start, stride int, known []int) {
-		for k := 0; k+order < len(known); k += 1 + len(levels)/mostWindows {
-			window, sum := known[k:k+order+1], 0.0
-			if first := window[0]; !slices.Equal(window, windows[first]) {
-				windows[first], weights[first] = slices.Clone(window), differenceWeights(cloud.Choose(levels, window))
+		if !slices.Equal(known, last) {
+			last, weights = append(last[:0], known...), weights[:0]
+			for k := 0; k+order < len(known); k += step {
+				weights = append(weights, differenceWeights(cloud.Choose(levels, known[k:k+order+1])))
 			}
-			for i, weight := range weights[window[0]] {
+		}
+		for k, own := range weights {
+			window, sum := known[k*step:][:len(own)], 0.0
+			for i, weight := range own {
 				sum += weight * values[start+window[i]*stride]
 			}
 			differences[start+window[order/2]*stride] = sum
@@ -71,16 +80,16 @@ func (t *Table) difference(differences []float64, axis int, values []float64, or
 }
 
 func differenceWeights(places []float64) []float64 {
-	weights, span, length := slices.Repeat([]float64{1}, len(places)), places[len(places)-1]-places[0], 0.0
+	weights, span := slices.Repeat([]float64{1}, len(places)), places[len(places)-1]-places[0]
 	for i, place := range places {
 		for k, other := range places {
 			if k != i {
 				weights[i] *= span / (place - other)
 			}
 		}
-		length = math.Hypot(length, weights[i])
 	}
-	return cloud.Map(weights, func(weight float64) float64 { return weight / length })
+	linalg.Normalise(weights)
+	return weights
 }
 
 // LinearResiduals returns each point's value less the line through its neighbours

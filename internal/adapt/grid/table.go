@@ -45,8 +45,8 @@ func (s Shape) Stride(axis int) int {
 func (s Shape) Size() int { return s.Stride(len(s)) }
 
 // Lines returns the first node of each line along an axis.
-func (s Shape) Lines(axis int) (starts []int) {
-	stride := s.Stride(axis)
+func (s Shape) Lines(axis int) []int {
+	stride, starts := s.Stride(axis), make([]int, 0, s.Size()/s[axis])
 	for block, size := 0, s.Size(); block < size; block += stride * s[axis] {
 		for start := block; start < block+stride; start++ {
 			starts = append(starts, start)

@@ -38,6 +38,9 @@ const kinkToll, degreeToll, scaleToll, leastScaleToll = 0.1, 0.5, 0.4, 0.05
 // A spline that is not leastGain times better than the line has met a step or a kink, and rings beside it. It pays swingToll.
 const leastGain, swingToll = 1.25, 0.3
 
+// A scale in which the cubic is lostScale times worse than in another gets no further tries.
+const lostScale = 5
+
 // A fold is the levels that one turn of cross-validation sees, and those that it holds out.
 type fold struct{ seen, held []int }
 
@@ -130,7 +133,12 @@ func (e entry) score() float64 { return math.Log(e.error()) + e.toll }
 func (t trial) try(s scheme, places []float64, terms series) entry {
 	squares := make([]float64, len(places))
 	for _, f := range t.folds {
-		predicted := f.predict(s.degree, places, cloud.PickColumns(t.lines, f.seen))
+		seen, release := linalg.Scratch(t.lines.Rows, len(f.seen))
+		for k, level := range f.seen {
+			copy(seen.Col(k), t.lines.Col(level))
+		}
+		predicted := f.predict(s.degree, places, seen)
+		release()
 		for k, level := range f.held {
 			residuals := predicted.Col(k)
 			kernel.Sub(residuals, residuals, t.lines.Col(level))
@@ -212,7 +220,7 @@ func polynomialNarrowing(places []float64, degree, gap, level int) float64 {
 
 // entries tries every scale, each with degrees that rise for as long as that pays.
 func (t trial) entries() (all []entry) {
-	levels := t.axis.Levels
+	levels, bestCubic := t.axis.Levels, math.Inf(1)
 	for k, scale := range t.scales() {
 		places := scheme{scale: scale}.places(levels)
 		if !(slices.Min(cloud.Gaps(places)) > 0) {
@@ -227,25 +235,11 @@ func (t trial) entries() (all []entry) {
 		if t.shared { // no smooth basis holds its kinks
 			line.toll += kinkToll
 		}
-		all = append(all, line)
-		for degree, before := 3, line; degree <= min(t.highest, len(levels)); degree += 2 {
-			e := t.try(scheme{scale, degree}, places, terms)
-			e.toll, e.lower = tollOfDegree(degree, e), before.leftOut
-			if leastGain*e.leftOut > line.leftOut {
-				e.toll += swingToll
-			}
-			if all = append(all, e); degree > 3 && e.leftOut > before.leftOut {
-				if degree == 5 && len(levels) >= fewestTapered { // it may have lost only at the ends
-					if e = t.try(scheme{scale, tapered}, places, terms); e.leftOut < before.leftOut {
-						e.toll, e.lower = tollOfDegree(degree, e), before.leftOut
-						all = append(all, e)
-					}
-				}
-				break
-			}
-			before = e
+		higher := t.rising(line, places, lostScale*bestCubic)
+		if all = slices.Concat(all, []entry{line}, higher); len(higher) > 0 {
+			bestCubic = min(bestCubic, higher[0].error())
 		}
-		if t.mayDouble && !hasHighOrder(all) {
+		if isLost := len(higher) > 0 && higher[0].error() > lostScale*bestCubic; t.mayDouble && !isLost && !hasHighOrder(all) {
 			e := t.try(scheme{scale, monotone}, places, terms)
 			e.lower = line.leftOut
 			all = append(all, e)
@@ -255,6 +249,31 @@ func (t trial) entries() (all []entry) {
 		}
 	}
 	return slices.DeleteFunc(all, func(e entry) bool { return !kernel.IsFinite(e.error()) })
+}
+
+// rising tries the degrees above a line's, in its scale, for as long as that pays. It stops at a cubic whose error is over a limit.
+func (t trial) rising(line entry, places []float64, limit float64) (all []entry) {
+	for degree, before := 3, line; degree <= min(t.highest, len(places)); degree += 2 {
+		e := t.try(scheme{line.scale, degree}, places, line.series)
+		e.toll, e.lower = tollOfDegree(degree, e), before.leftOut
+		if leastGain*e.leftOut > line.leftOut {
+			e.toll += swingToll
+		}
+		if all = append(all, e); degree == 3 && e.error() > limit {
+			break
+		}
+		if degree > 3 && e.leftOut > before.leftOut {
+			if degree == 5 && len(places) >= fewestTapered { // it may have lost only at the ends
+				if e = t.try(scheme{line.scale, tapered}, places, line.series); e.leftOut < before.leftOut {
+					e.toll, e.lower = tollOfDegree(degree, e), before.leftOut
+					all = append(all, e)
+				}
+			}
+			break
+		}
+		before = e
+	}
+	return all
 }
 
 // hasHighOrder says whether some degree is so far ahead of every cubic spline that the monotone cubic, which is
