@@ -79,7 +79,7 @@ func TestRandomTables(t *testing.T) {
 
 // The models that validate best on these tables swing between the levels, by more than a line would miss.
 func TestALuckyModelIsRestrained(t *testing.T) {
-	for _, seed := range []uint64{1087, 1822, 2480} {
+	for _, seed := range []uint64{1087, 1822, 2480, 313131} {
 		r := newRandomTable(seed)
 		if v := r.judge(t); v.linear < 1/1.25 {
 			t.Errorf("seed %d (%s): %+.2g", seed, r.about, v)
@@ -89,7 +89,7 @@ func TestALuckyModelIsRestrained(t *testing.T) {
 
 // The levels left out of these tables are predicted by luck, up to 30 times better than the gaps are.
 func TestALuckyValidationIsNotBelieved(t *testing.T) {
-	for _, seed := range []uint64{1032, 1228, 1533} {
+	for _, seed := range []uint64{1032, 1228, 1533, 301752, 302184} {
 		r := newRandomTable(seed)
 		if v := r.judge(t); v.claimed < 0.1 {
 			t.Errorf("seed %d (%s): %+.2g", seed, r.about, v)

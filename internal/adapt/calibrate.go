@@ -34,6 +34,21 @@ func (s *search) calibrate(e estimate, c *candidate) {
 		kernel.Affine(errors, errors, expected/axis.Mean(errors), 0)
 	}
 	s.correctByInterpolants(e, c)
+	s.doubtFewLevels(e)
+}
+
+// doubtFewLevels raises an axis's errors that are far under the first terms of Newton's series, if it has four or five levels.
+// So few values can lie near a smooth curve by chance, whatever the function does between them. On random tables
+// this halves the estimates that are ten times too low. With more levels it only made others too high.
+func (s *search) doubtFewLevels(e estimate) {
+	const power, mostRise = 0.3, 2
+	shares := map[int]float64{4: 0.5, 5: 0.125} // of those terms, towards which the errors rise
+	for a, errors := range e.inGaps {
+		if axis := s.grid.Axes[a]; s.interpolant.spline != nil && axis.Mean(errors) > roundOff(s.outputs[s.output]) {
+			plausible := shares[len(axis.Levels)] * s.interpolant.spline.Evidence(axis.Input).Step
+			kernel.Affine(errors, errors, max(1, min(math.Pow(plausible/axis.Mean(errors), power), mostRise)), 0)
+		}
+	}
 }
 
 // raise takes errors up to a share of some differences, where those are known.

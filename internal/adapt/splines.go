@@ -84,8 +84,8 @@ func (b *batch) validateSpline(v view, fitted *spline.Spline) interpolant {
 
 // restrained guards against a model that passed validation by luck, and oscillates between a table's levels.
 // If the model is further from the monotone spline than linear interpolation can be from the truth, it returns
-// the mean of the two. The noise that the model smooths away does not count as distance, and a model that is
-// all but exact is left alone.
+// a mean of the two, in which the model's share falls from a half as one over the distance squared. The noise that the model
+// smooths away does not count as distance, and a model that is all but exact is left alone.
 func (s *search) restrained(c *candidate) *candidate {
 	const allButExact = 0.02 // of linear interpolation's error
 	// That error allows for kinks. On a smooth function it falls as the square of the gap, and is this share of it.
@@ -94,10 +94,12 @@ func (s *search) restrained(c *candidate) *candidate {
 		return c
 	}
 	monotone, smoothed := spline.FitMonotone(s.grid.Table, s.usual.Y.Col(0)), rms(s.sampledPoints(), c.residuals())
-	if !(s.total(s.disagreement(c, s.newCandidate("", monotone.Node(), c.misses, nil))) > math.Hypot(smoothShare*s.linearError(), smoothed)) {
+	excess := s.total(s.disagreement(c, s.newCandidate("", monotone.Node(), c.misses, nil))) / math.Hypot(smoothShare*s.linearError(), smoothed)
+	if !(excess > 1) {
 		return c
 	}
-	return s.mix([]*candidate{c, s.enter(s.validateSpline(s.usual, monotone).proposal)[0]}, []float64{0.5, 0.5})
+	share := 1 / (2 * excess * excess)
+	return s.mix([]*candidate{c, s.enter(s.validateSpline(s.usual, monotone).proposal)[0]}, []float64{share, 1 - share})
 }
 
 // filledSplines take the values at a table's holes from a candidate that predicts single points far

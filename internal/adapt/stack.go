@@ -65,14 +65,10 @@ func (s *search) shortlist(betweenLevels bool) []*candidate {
 	if betweenLevels {
 		// Those that are worse at the points than another is between them need no refit.
 		errorOf = s.error
-		var limit float64
-		if s.reference != nil {
-			limit = s.error(s.reference)
-		} else {
-			limit = clearlyWorse * s.error(s.closest())
+		if s.reference == nil {
 			candidates = slices.DeleteFunc(candidates, s.hasBetterView)
 		}
-		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !s.mayReach(c, limit) })
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !s.mayReach(c, s.admission(c)) })
 	}
 	errors := map[*candidate]float64{}
 	for _, c := range candidates {
@@ -84,6 +80,20 @@ func (s *search) shortlist(betweenLevels bool) []*candidate {
 	}
 	candidates = s.withoutCoarse(candidates, errors, betweenLevels)
 	return candidates[:min(len(candidates), mostMembers)]
+}
+
+// admission returns the error between levels that a candidate must be able to reach, to be a member. Off a table, one
+// that is well behind at the points must lead between the levels. If it does neither, its share in a mean would be luck.
+func (s *search) admission(c *candidate) float64 {
+	const behind = 1.5
+	switch closest := s.closest(); {
+	case s.reference != nil:
+		return s.error(s.reference)
+	case c.pointError > behind*closest.pointError:
+		return s.error(closest)
+	default:
+		return clearlyWorse * s.error(closest)
+	}
 }
 
 // hasBetterView says whether a candidate would have to be refitted, and its learner misses single points less in other scales.
