@@ -30,7 +30,9 @@ func (s *solver) convergeFrom(check *pass, tolerance float64) (best answer, limi
 		if !check.isWhole() && !errors.Is(check.stopped, step.ErrStuck) {
 			return s.unchecked(best, check)
 		}
-		control.Goal, control.Yardsticks, control.Finer = max(check.Goal/apart, tightest), check.Spreads, true
+		if control.Goal, control.Finer = max(check.Goal/apart, tightest), true; check.isWhole() { // one that has blown up has no measure of the fields
+			control.Yardsticks = check.Spreads
+		}
 		var fine *pass
 		if fine, err = s.next(s.onMeshOf(check, control, galerkin.CoarseGap)); err != nil {
 			break
@@ -194,7 +196,7 @@ func (s *solver) unchecked(best answer, p *pass) (_ answer, limit, err error) {
 // alone returns a pass whose error is unknown.
 func (s *solver) alone(p *pass) answer {
 	now := s.judge(p, p, true)
-	now.known.Relative, now.known.Outputs = max(now.known.Relative, 1), now.known.Yardsticks
+	now.known.Relative, now.known.Outputs, now.confirmed = max(now.known.Relative, 1), now.known.Yardsticks, false
 	return now
 }
 

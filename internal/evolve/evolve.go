@@ -60,6 +60,7 @@ type answer struct {
 }
 
 // Solve returns the best solution that it finds with a kind of form. Its errors are faults of the problem, or [ErrUnsuitable].
+// If the form fails only at a tight goal, that error comes with what the looser passes found.
 func Solve(run train.Run, p *problem.Problem, settings solution.Settings, newForm func(Control) (Form, error)) (solution.Result, error) {
 	if deadline, limited := run.Context.Deadline(); limited {
 		var cancel func()
@@ -83,6 +84,9 @@ func Solve(run train.Run, p *problem.Problem, settings solution.Settings, newFor
 	best, limit, err := s.convergeFrom(first, s.Tolerance)
 	if err == nil && limit == nil {
 		best, limit, err = s.heedSeeds(best)
+	} else if errors.Is(err, ErrUnsuitable) && best.pass != nil && best.isWhole() {
+		result, fault := s.result(best, nil)
+		return result, cmp.Or(fault, err)
 	}
 	if err != nil {
 		return solution.Result{}, err

@@ -32,7 +32,7 @@ func stepThrough(run train.Run, p *problem.Problem, settings solution.Settings, 
 		p.Weak.SetGive(give)
 		now, err := evolve.Solve(run, p, own, form)
 		if err != nil {
-			return now, false, err
+			return solution.Result{}, false, err
 		}
 		isStuck, bias := now.Error > 1e2*own.Tolerance, 1.0
 		if last.Model != nil {

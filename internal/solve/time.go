@@ -26,12 +26,20 @@ func solveInTime(run train.Run, p *problem.Problem, settings solution.Settings) 
 	if err != nil {
 		return solution.Result{}, err
 	}
+	var abandoned solution.Result // the best of a form that could not reach the tolerance
 	for k, form := range forms {
 		own := run
 		own.Book = run.Book.Section("form", k)
 		result, err := stepThrough(own, p, settings, form)
 		if errors.Is(err, galerkin.ErrUnsuitable) {
+			if result.Model != nil && result.Error < 1 {
+				abandoned = result
+			}
 			continue
+		}
+		if abandoned.Model != nil && (err != nil || abandoned.Error < result.Error) {
+			abandoned.OutOfTime, abandoned.OutOfMemory = run.Context.Err() != nil || result.OutOfTime, result.OutOfMemory
+			result, err = abandoned, nil
 		}
 		// Least squares lets the solution follow the observations before it meets the equations, and so finds parameters from further off.
 		if err == nil && result.Contradicted && len(p.Coordinates) == 0 {

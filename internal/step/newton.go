@@ -115,7 +115,7 @@ func (s *Stepper) solveStages(ctx context.Context, h float64) bool {
 				s.rate = 0
 			}
 			return true
-		case k > 0 && size < stagnant && s.rate > 0.5:
+		case k > 0 && size < s.floor() && s.rate > 0.5:
 			if sizes[0] < 1 || !s.isRough() { // after a large first correction, rough Jacobians are the likelier cause
 				s.rate = 0
 			}
@@ -126,6 +126,17 @@ func (s *Stepper) solveStages(ctx context.Context, h float64) bool {
 		}
 	}
 	return false
+}
+
+// floor returns the size below which a correction that does not shrink is round-off. Where the Jacobians leave terms out, it may
+// instead be fast modes that diverge. A step that kept those would pass them on as noise, which calls for ever finer spaces.
+func (s *Stepper) floor() float64 {
+	// Noise is a share of the tolerance that a space's estimate overlooks. Round-off stays below a share of the solution.
+	const noise, roundOff = 0.04, 1e-11
+	if s.traits.Approximate {
+		return min(stagnant, max(noise, roundOff/s.Goal))
+	}
+	return stagnant
 }
 
 // isRough says whether the Jacobians may be far from the true ones.

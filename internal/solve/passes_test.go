@@ -1,0 +1,66 @@
+package solve
+
+import (
+	"context"
+	"math"
+	"testing"
+
+	"github.com/pounet/pounet/internal/problem"
+	"github.com/pounet/pounet/internal/solution"
+	"github.com/pounet/pounet/internal/train"
+)
+
+// solveUpTo stops a solve in time as one of its passes starts, counted from 1.
+func solveUpTo(t *testing.T, pass int, text string, tolerance float64) (solution.Result, error) {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	run, started, done := newRun(ctx, 1), 1, 0
+	run.Report = func(now train.Progress) {
+		if now.Phase != "stepping" {
+			return
+		}
+		if now.Done < done {
+			started++
+		}
+		if done = now.Done; started == pass {
+			stop()
+		}
+	}
+	return Solve(run, compile(t, text, problem.Options{}), solution.Settings{Tolerance: tolerance})
+}
+
+// An error can blow up too, so that one pass is no evidence.
+func TestOnePassThatBlowsUpIsNoVerdict(t *testing.T) {
+	result, err := solveUpTo(t, 2, file("u", "u' = u^2", "u = 1 at t = 0", "[domain]; t = [0, 2]"), 1e-6)
+	if err != nil || result.Error < 1 {
+		t.Errorf("the estimate is %g, and the error %v", result.Error, err)
+	}
+}
+
+// A tensor mesh cannot hold the round patch at the fourth pass's goal, and a free mesh starts again.
+func TestWhatAnAbandonedSpaceFoundIsKept(t *testing.T) {
+	epidemic := file("S; I", "S_t = 0.001*lap(S) - 3*S*I; I_t = 0.001*lap(I) + 3*S*I - I",
+		"S = 1 at t = 0; I = if(x^2 + y^2 < 0.01, 0.1, 0) at t = 0; S_n = 0 on boundary; I_n = 0 on boundary", unitSquare+"; t = [0, 10]")
+	result, err := solveUpTo(t, 4, epidemic, 1e-3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if end := result.Model.Domain.Ranges[2].High; end != 10 || !(result.Error < 0.5) || !result.OutOfTime {
+		t.Errorf("it ends at %g with the estimate %g, and out of time is %v", end, result.Error, result.OutOfTime)
+	}
+}
+
+// The fastest waves limit these steps. If an iteration leaves them growing, they pass for detail, and the waves multiply without end.
+func TestAnIterationLeavesNoNoiseInTheHighestWaves(t *testing.T) {
+	const tolerance = 1e-6
+	p := compile(t, file("c", "c_t - y*c_x + x*c_y = 0", "c = exp(-30*((x - 0.4)^2 + y^2)) at t = 0",
+		"periodic = ['x', 'y']; [domain]; x = [-1.5, 1.5]; y = [-1.5, 1.5]; t = [0, 6]"), problem.Options{})
+	result := mustSolve(t, p, solution.Settings{Tolerance: tolerance, Memory: 300 << 20})
+	got := trueError(p, result, func(x []float64) float64 {
+		return math.Exp(-30 * (math.Pow(x[0]-0.4*math.Cos(x[2]), 2) + math.Pow(x[1]-0.4*math.Sin(x[2]), 2)))
+	})
+	if !(got <= tolerance && result.Error <= tolerance) {
+		t.Errorf("the estimate is %.2g, and the true error %.2g", result.Error, got)
+	}
+}
