@@ -42,7 +42,7 @@ func (s system) Weigh(weights, start []float64, stages step.Points) {
 func (f *fields) allow(time float64) {
 	f.relaxed = f.goal(time) / f.Goal
 	for field, m := range f.present {
-		size := f.goal(time) * f.yardstick(field, time)
+		size := f.goal(time) * f.yardstick(field, time) * f.dwindling(field)
 		if f.isPressure(field) {
 			size = max(size, f.ofPressure(field, time))
 		}

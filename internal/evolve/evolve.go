@@ -83,6 +83,9 @@ func Solve(run train.Run, p *problem.Problem, settings solution.Settings, newFor
 	}
 	best, limit, err := s.convergeFrom(first, s.Tolerance)
 	if err == nil && limit == nil {
+		best, limit, err = s.heedRegrowth(best)
+	}
+	if err == nil && limit == nil {
 		best, limit, err = s.heedSeeds(best)
 	} else if errors.Is(err, ErrUnsuitable) && best.pass != nil && best.isWhole() {
 		result, fault := s.result(best, nil)
@@ -118,7 +121,7 @@ func (s *solver) tightest() float64 {
 // next returns a pass that a checkpoint keeps.
 func (s *solver) next(control Control) (*pass, error) {
 	p := s.newPass(control)
-	p.book = s.job.Book.Section("pass", control.Goal, control.Finer, control.Parameters, len(control.Mesh), control.Raise)
+	p.book = s.job.Book.Section("pass", control.Goal, control.Finer, control.Parameters, len(control.Mesh), control.Raise, control.Dwindling)
 	// A tighter goal calls for a few times the steps. A pass that takes far more is chasing round-off.
 	const anyway, slowest = 50000, 50
 	if s.work.Rounds > 0 {

@@ -26,6 +26,8 @@ type Control struct {
 	Finer bool
 	// Thorough says that earlier passes disagreed, so nothing is too small to matter.
 	Thorough bool
+	// Dwindling holds a field that has become small to its own size.
+	Dwindling bool
 	// Mesh, unless it is nil, is that of an earlier pass (lasting.go). This one keeps to it, with Raise more degrees, as far as that is fine enough.
 	Mesh  []Change
 	Raise int

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
+	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/problem"
@@ -23,7 +24,7 @@ func (s *solver) heedSeeds(best answer) (_ answer, limit, err error) {
 	if goal >= best.Goal {
 		return best, nil, nil
 	}
-	check, err := s.next(Control{Goal: goal, Yardsticks: best.Spreads, Thorough: true})
+	check, err := s.next(Control{Goal: goal, Yardsticks: best.Spreads, Thorough: true, Dwindling: best.Dwindling})
 	switch {
 	case err != nil:
 		return best, nil, err
@@ -48,13 +49,9 @@ func (s *solver) unheldGrowth(p *pass) (factor float64) {
 	time := s.Time.Axis
 	last := cloud.Filter(p.Pieces, func(own piece) bool { return own.Box.High[time] == p.High })
 	for _, own := range cloud.Choose(last, cloud.Spread(len(last), places)) {
-		point := linalg.View(1, len(own.Box.Low), own.Box.Centre())
-		if s.Weak != nil && !s.Weak.Shape.Contains(s.InSpace(point))[0] {
+		at := s.frozenIn(p, own.Box, own.Material)
+		if at == nil {
 			continue
-		}
-		at := func(slots []problem.Slot) problem.Arguments {
-			values := solution.SlotsAt(new(jet.Arena), s.Problem, s.function(p), slots, point)
-			return problem.Arguments{Points: s.InSpace(point), Times: point.Col(time), Slots: values, Scalars: p.Scalars, Material: own.Material}
 		}
 		for axis := range s.Coordinates {
 			input, degree := s.InputOf(axis), 1
@@ -64,7 +61,7 @@ func (s *solver) unheldGrowth(p *pass) (factor float64) {
 			wavenumbers := cloud.Map(cloud.Count(count), func(k int) float64 {
 				return float64(degree) / own.Box.Width(input) * math.Pow(ratio, float64(k+1-held))
 			})
-			if rates := s.Growth(at, axis, append([]float64{0}, wavenumbers...)); rates != nil {
+			if rates := s.Growth(at, cloud.Count(len(s.Fields)), axis, append([]float64{0}, wavenumbers...)); rates != nil {
 				gain := math.Exp((slices.Max(rates[1+held:]) - max(0, slices.Max(rates[:1+held]))) * (p.High - p.Low))
 				if gain > max(notable, factor) {
 					factor = gain
@@ -73,4 +70,16 @@ func (s *solver) unheldGrowth(p *pass) (factor float64) {
 		}
 	}
 	return factor
+}
+
+// frozenIn returns the arguments of a pass at the centre of a box, or nil if that is outside the domain.
+func (s *solver) frozenIn(p *pass, box geom.Box, material int) func([]problem.Slot) problem.Arguments {
+	point := linalg.View(1, len(box.Low), box.Centre())
+	if s.Weak != nil && !s.Weak.Shape.Contains(s.InSpace(point))[0] {
+		return nil
+	}
+	return func(slots []problem.Slot) problem.Arguments {
+		values := solution.SlotsAt(new(jet.Arena), s.Problem, s.function(p), slots, point)
+		return problem.Arguments{Points: s.InSpace(point), Times: point.Col(s.Time.Axis), Slots: values, Scalars: p.Scalars, Material: material}
+	}
 }

@@ -265,7 +265,9 @@ func (e Error) Result(p *problem.Problem, point []float64) (solution.Result, err
 		Parameters: append([]float64(nil), e.Scalars[:len(p.Parameters)]...), StandardErrors: slices.Clone(e.Parameters),
 	}
 	for k, rms := range result.RMS {
-		if math.IsNaN(rms) {
+		if math.IsNaN(rms) && k < len(p.Fields) {
+			return result, p.Outputs[k].Value.Failure(point)
+		} else if math.IsNaN(rms) {
 			return result, p.Outputs[k].Value.NotFinite(point)
 		}
 		result.RMS[k] = min(rms, math.MaxFloat64)

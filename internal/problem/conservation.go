@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/linalg"
 )
@@ -91,6 +92,17 @@ func (c *compiler) pairEquations() (kinds []Kind, equations []statement) {
 	// On a line, an equation of the first order is an initial-value problem, unless a jump sits under its derivative.
 	if len(c.axes) == 1 && c.time == nil && slices.Contains(kinds, Transported) && c.match() == nil {
 		return nil, nil
+	}
+	// An algebraic field has no trace, so a face cannot tell how a speed that it passes on changes across a jump.
+	for field, kind := range kinds {
+		isSetBy := func(other int) bool {
+			return kinds[other] == Algebraic && has(equations[other], func(s Slot) bool { return s.Field == field }) && slices.ContainsFunc(c.space, func(axis int) bool {
+				return c.mentions(c.partial(c.expand(equations[field].node), c.slope(field, axis)), c.field(other))
+			})
+		}
+		if kind == Transported && slices.ContainsFunc(cloud.Count(fields), isSetBy) {
+			return nil, nil
+		}
 	}
 	return kinds, equations
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/kernel"
 )
 
 // An Evolution is the time of an initial-value problem. The [Problem] that has it is in space alone: its
@@ -111,9 +112,17 @@ func (c *compiler) startsAtOnePoint() bool {
 			return false
 		}
 	}
-	return (len(c.conditions) > 0 || c.Recalls) && c.radius < 0 && c.domain == nil && !slices.ContainsFunc(c.conditions, func(s statement) bool {
+	return (len(c.conditions) > 0 || c.Recalls || c.needsRoot()) && c.radius < 0 && c.domain == nil && !slices.ContainsFunc(c.conditions, func(s statement) bool {
 		return onSurface(s.place) || s.place.At[0] != c.conditions[0].place.At[0]
 	})
+}
+
+// needsRoot says whether the problem is one equation with no derivative and no guess, which is undefined where its unknown is zero.
+// Steps can follow its root from one end, down to any size.
+func (c *compiler) needsRoot() bool {
+	n := c.resolve(c.expand(c.equations[0].node))
+	return len(c.equations) == 1 && c.guesses[0] == nil && c.highestOrder(n, anyField) == 0 &&
+		!kernel.IsFinite(c.constant(c.generic(anyClass)(c.g.Replacement(c.field(0), expr.Zero)(n))))
 }
 
 // decline ends the compilation of an evolution.
@@ -171,7 +180,7 @@ func (c *compiler) takeInitialValues() {
 		values[slot], t.Start = g.Select(s.place.where, value, otherwise), *s.place.instant
 		return true
 	})
-	if c.Recalls && math.IsNaN(t.Start) {
+	if (c.Recalls || len(c.axes) == 0) && math.IsNaN(t.Start) {
 		t.Start = t.Low
 	}
 	for field, order := range t.Orders {
@@ -185,6 +194,9 @@ func (c *compiler) takeInitialValues() {
 			}
 			c.initial.tests, c.initial.terms = append(c.initial.tests, c.rateOf(field, rate)), append(c.initial.terms, value)
 		}
+	}
+	if len(c.axes) == 0 && !math.IsNaN(t.Start) {
+		c.startAtRoots()
 	}
 	if math.IsNaN(t.Start) || (len(c.axes) > 0 || c.Recalls || c.pulses != nil) && t.Start != t.Low || len(c.axes) > 0 && t.Order() > 2 || c.g.Uses(c.sum(c.used(c.equations, c.conditions)), integralClass) {
 		c.decline()
@@ -246,7 +258,7 @@ func (c *compiler) buildEvolution(p *Problem) {
 		if slices.ContainsFunc(p.Equations, func(r *Residual) bool { return r.Reaches() && len(r.Slots) == 0 }) { // the first kind
 			c.decline()
 		}
-		t.Ordinary = c.ordinary(strong.terms)
+		t.Ordinary = c.ordinary(c.lowerIndex(strong.terms))
 		return
 	}
 	// A step cannot tell how a jump in space moves with a parameter.

@@ -89,12 +89,7 @@ func (w *Weak) softenPoles(root *expr.Node, give expr.Node) (bases []expr.Node) 
 // An ordinary equation is undefined beyond it, which shortens the step. A field may ring past it, and is then pushed back.
 func (c *compiler) fencePoles(p *Problem) {
 	g := c.g
-	atStart := g.Substitution(slotClass, func(v expr.Node) expr.Node {
-		if k := slices.IndexFunc(c.initial.tests, func(s Slot) bool { return c.slot(s) == v }); k >= 0 && c.time.Orders[c.slots[v].Field] > 0 {
-			return c.initial.terms[k]
-		}
-		return g.Const(math.NaN())
-	})
+	unknown := g.Substitution(slotClass, func(expr.Node) expr.Node { return g.Const(math.NaN()) })
 	for i := range c.equations {
 		equation := &c.equations[i].node
 		for _, found := range c.poles(*equation) {
@@ -104,7 +99,7 @@ func (c *compiler) fencePoles(p *Problem) {
 				continue
 			}
 			points := c.domainShape().Volume(c.box(), slices.Repeat([]int{4}, len(c.axes))).Points
-			start := hull(c.evaluate(points, c.withScalars(p.Starts())(c.at(c.time.Start)(atStart(below)))).Col(0))
+			start := hull(c.evaluate(points, c.withScalars(p.Starts())(unknown(c.atStart(below)))).Col(0))
 			if !(start.Low > 0 || start.High < 0) {
 				continue
 			}

@@ -97,28 +97,48 @@ func (p *Problem) rippleSeed() float64 {
 	return math.Inf(1)
 }
 
-// Growth returns how fast ripples of some wavenumbers grow along an axis, with the equations frozen at one point. It may return nil.
+// Growth returns how fast ripples of some wavenumbers in some fields grow along an axis, with the equations frozen at one point. It may return nil.
 // The function gives the arguments there, for some slots.
-func (p *Problem) Growth(at func([]Slot) Arguments, axis int, wavenumbers []float64) []float64 {
+func (p *Problem) Growth(at func([]Slot) Arguments, fields []int, axis int, wavenumbers []float64) []float64 {
 	var terms []dispersion.Term
-	for row, r := range p.Equations {
+	rows := 0
+	for _, r := range p.Equations {
+		if len(fields) < len(p.Fields) && !slices.ContainsFunc(r.Slots, func(slot Slot) bool { return slot.Rate > 0 && slices.Contains(fields, slot.Field) }) {
+			continue
+		}
 		slopes := linalg.New(1, len(r.Slots)+len(r.Scalars))
 		jet.WithArena(func(arena *jet.Arena) { r.Eval(arena, at(r.Slots), []float64{0}, slopes) })
 		for k, slot := range r.Slots {
-			if slot.Order() == slot.Orders[axis] {
-				terms = append(terms, dispersion.Term{Equation: row, Field: slot.Field, Rate: slot.Rate, Order: slot.Order(), Value: slopes.Data[k]})
+			if column := slices.Index(fields, slot.Field); column >= 0 && (slot.Order() == 0 || slot.Order() == slot.Orders[axis]) {
+				terms = append(terms, dispersion.Term{Equation: rows, Field: column, Rate: slot.Rate, Order: slot.Order(), Value: slopes.Data[k]})
 			}
 		}
+		rows++
 	}
-	return dispersion.Growth(len(p.Fields), terms, wavenumbers)
+	if rows != len(fields) {
+		return nil
+	}
+	return dispersion.Growth(rows, terms, wavenumbers)
 }
 
 // MayFormPatterns says whether ripples of some length may grow faster than all longer ones. That takes two fields, or derivatives above the second.
 func (p *Problem) MayFormPatterns() bool {
-	isFlow := p.Weak != nil && slices.Contains(p.Weak.Kinds, Pressure)
-	return len(p.axes) > 0 && !p.Recalls && !isFlow && len(p.Equations) == len(p.Fields) &&
+	return len(p.axes) > 0 && !p.Recalls && !p.isFlow() && len(p.Equations) == len(p.Fields) &&
 		(len(p.Fields) > 1 || slices.ContainsFunc(p.Equations[0].Slots, func(slot Slot) bool { return slot.Order()+slot.Rate > 2 }))
 }
+
+// MayRegrow says whether a field may die away and then grow again, in a way that [Problem.Growth] can show.
+func (p *Problem) MayRegrow() bool {
+	if p.Recalls || len(p.Equations) != len(p.Fields) {
+		return false
+	}
+	if p.Time.Ordinary != nil {
+		return !p.Time.Ordinary.Constant && p.Time.Start == p.Time.Low
+	}
+	return !p.isFlow() && p.Time.Order() == 1 && !p.onlyDiffuses()
+}
+
+func (p *Problem) isFlow() bool { return p.Weak != nil && slices.Contains(p.Weak.Kinds, Pressure) }
 
 // onlyDiffuses says whether the maximum principle rules out growth: there is one field, and its equation has only derivatives of that.
 func (p *Problem) onlyDiffuses() bool {

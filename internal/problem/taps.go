@@ -136,7 +136,7 @@ func (c *compiler) surveyOne(n expr.Node, s statement) (lag float64) {
 				for k := range taps.Points.Cols {
 					input, v := c.inputOfArgument(taps.of, k), taps.Points.At(i, k)
 					if weight == 0 {
-						if input == past && taps.Points.Rows > 1 && v < point[input] { // a kernel that has faded to zero still multiplies a value
+						if input == past && v < point[input] { // a kernel that has faded to zero still multiplies a value, and a test reads one
 							lag = min(lag, point[input]-v)
 						}
 						continue

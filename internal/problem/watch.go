@@ -161,6 +161,9 @@ func (s *system) laws(root expr.Node) (pairs [][2]expr.Node) {
 		}
 	})
 	seen := map[expr.Node]bool{}
+	isCurved := func(n expr.Node) bool {
+		return !s.isPolynomial(n) && !s.isPolynomial(g.Rewrite(n, quantity[n], s.field(0)))
+	}
 	// The whole of a function of one quantity is a law too, as broad parts may add up to a narrow one.
 	var visit func(n expr.Node, isWhole bool)
 	visit = func(n expr.Node, isWhole bool) {
@@ -178,10 +181,10 @@ func (s *system) laws(root expr.Node) (pairs [][2]expr.Node) {
 				args = args[1:]
 			}
 		case expr.Div:
-			isLaw = isLaw && (g.Uses(args[1], varying) || isWhole && !s.isPolynomial(n))
+			isLaw = isLaw && (g.Uses(args[1], varying) || isWhole && isCurved(n))
 		case expr.Exp, expr.Tanh, expr.Sech, expr.Erf, expr.Erfc, expr.Atan, expr.Pow, expr.Call, expr.Less:
 		default:
-			isLaw = isLaw && isWhole && !s.isPolynomial(n)
+			isLaw = isLaw && isWhole && isCurved(n)
 		}
 		// A multiple hides nothing that its quantity does not.
 		if _, rest := g.Multiple(n); isLaw && rest != quantity[n] && !g.Uses(n, giveClass|recalledClass) {

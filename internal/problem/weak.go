@@ -268,30 +268,41 @@ func (w *Weak) isKinked(row, field int) bool {
 }
 
 // fall returns σ(u)·n - σ(û)·n for the jump of one field: by the tangent or, past kinks, exactly.
-func (w *Weak) fall(row, field int, jump expr.Node) expr.Node {
+func (w *Weak) fall(at side, row, field int, jump expr.Node) expr.Node {
 	g, flux := w.g, w.normalFlux(row)
 	if w.isKinked(row, field) {
 		return g.Sub(flux, g.Replacement(w.field(field), g.Sub(w.field(field), jump))(flux))
 	}
-	return g.Mul(w.acrossFace(flux, field, 0), jump)
+	return g.Mul(w.overJumps(at, field, w.acrossFace(flux, field, 0)), jump)
+}
+
+// overJumps returns the speed at which a side's jumps carry a field.
+func (w *Weak) overJumps(at side, field int, speed expr.Node) expr.Node {
+	jumps := map[expr.Node]expr.Node{}
+	for t, trace := range w.Traces {
+		if w.Kinds[field] == Transported && w.Kinds[trace.Field] == Transported {
+			jumps[w.field(trace.Field)] = at.jumps[t]
+		}
+	}
+	return w.meanOverJumps(speed, jumps)
 }
 
 // upwinded returns τ j, with the sign of the equation.
-func (w *Weak) upwinded(field int, jump expr.Node) expr.Node {
+func (w *Weak) upwinded(at side, field int, jump expr.Node) expr.Node {
 	// A face that the flow runs along would leave its trace undetermined, but for this share of the speed.
 	const leastShare = 1e-3
-	g, speed := w.g, w.speed(field)
+	g, speed := w.g, w.overJumps(at, field, w.speed(field))
 	isInward := func(speed expr.Node) expr.Node { return g.Less(g.Mul(speed, w.diffusivity(field, field)), expr.Zero) }
 	switch {
 	case w.isKinked(field, field):
 		const tieBreak = 1e-200 // with no jump, the tangent's speed decides
-		carried := g.Sub(g.Mul(w.acrossFace(w.laws[field].source, field, 1), jump), w.fall(field, field, jump))
+		carried := g.Sub(g.Mul(w.acrossFace(w.laws[field].source, field, 1), jump), w.fall(at, field, field, jump))
 		return g.Select(isInward(g.Add(g.Mul(carried, jump), g.Scale(tieBreak, speed))), expr.Zero, carried)
 	case w.Kinds[field] != Transported:
 		return g.Mul(g.Select(isInward(speed), expr.Zero, speed), jump)
 	}
 	sign := w.orientation(field)
-	return g.Mul(g.Mul(sign, g.Max(g.Mul(sign, speed), g.Scale(leastShare, w.wholeSpeed(field)))), jump)
+	return g.Mul(g.Mul(sign, g.Max(g.Mul(sign, speed), g.Scale(leastShare, w.overJumps(at, field, w.wholeSpeed(field))))), jump)
 }
 
 func (w *Weak) volume() *Integrand {
@@ -360,7 +371,7 @@ func (w *Weak) faceTerms(at side) (b builder) {
 	g := w.g
 	for row, law := range w.laws {
 		for t, trace := range w.Traces {
-			b.subtract(g, w.value(row), g.Mul(w.acrossFace(law.source, trace.Field, 1), at.jumps[t]))
+			b.subtract(g, w.value(row), g.Mul(w.overJumps(at, trace.Field, w.acrossFace(law.source, trace.Field, 1)), at.jumps[t]))
 			for axis, flux := range law.flux {
 				b.subtract(g, w.slope(row, axis), g.Mul(w.acrossFace(flux, trace.Field, 1), at.jumps[t]))
 			}
@@ -368,10 +379,10 @@ func (w *Weak) faceTerms(at side) (b builder) {
 	}
 	for r, own := range w.Traces {
 		row := own.Field
-		flux := g.Sub(w.normalFlux(row), w.upwinded(row, at.jumps[r]))
+		flux := g.Sub(w.normalFlux(row), w.upwinded(at, row, at.jumps[r]))
 		for t, trace := range w.Traces {
 			flux = g.Sub(flux, g.Mul(w.diffusivity(row, trace.Field), w.mismatch(at, t)))
-			flux = g.Sub(flux, w.fall(row, trace.Field, at.jumps[t]))
+			flux = g.Sub(flux, w.fall(at, row, trace.Field, at.jumps[t]))
 		}
 		flux = g.Sub(flux, g.Mul(w.stiffening(at, row), g.Mul(w.penalty(), at.jumps[r])))
 		for _, test := range at.tests[r] {
@@ -379,7 +390,7 @@ func (w *Weak) faceTerms(at side) (b builder) {
 		}
 		mismatch := w.mismatch(at, r)
 		diffused := g.Div(g.Mul(g.Abs(w.diffusivity(row, row)), g.Mul(mismatch, mismatch)), w.penalty())
-		b.gauges = append(b.gauges, g.Add(diffused, g.Mul(g.Abs(w.speed(row)), g.Mul(at.jumps[r], at.jumps[r]))))
+		b.gauges = append(b.gauges, g.Add(diffused, g.Mul(g.Abs(w.overJumps(at, row, w.speed(row))), g.Mul(at.jumps[r], at.jumps[r]))))
 	}
 	return b
 }

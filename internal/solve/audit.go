@@ -53,6 +53,8 @@ func collocate(run train.Run, p *problem.Problem, settings solution.Settings) (s
 		if p.Weak != nil && !p.Weak.MayDegenerate && p.Weak.Volume.Watch(problem.UnfoundLaws) != nil {
 			risk = "collocation can give up a narrow law of the solution"
 		}
+	case p.MayShock():
+		risk = "collocation can give a shock the wrong speed"
 	case surplus != "":
 		risk = "a condition is probably one too many: " + surplus
 	case carriesLoad(p) || carriesLoad(p.Member) && !suitsGalerkin(run, p.Member):
@@ -62,6 +64,9 @@ func collocate(run train.Run, p *problem.Problem, settings solution.Settings) (s
 		settings.Tolerance = min(settings.Tolerance, max(settings.Tolerance/understated, smooth))
 	}
 	result, err := leastSquares(run, p, settings)
+	if err == nil && len(p.Data) == 0 && p.Unbounded == nil { // on an infinite range, the cuts are compared
+		result = sharpenNumbers(run, p, settings, result)
+	}
 	if errors.Is(err, problem.ErrNoSolution) && surplus != "" {
 		err = fmt.Errorf("%w. One is probably too many: %s", err, surplus)
 	}
@@ -88,6 +93,30 @@ func collocate(run train.Run, p *problem.Problem, settings solution.Settings) (s
 		audit(run, p, p.StartingAt(result.Parameters), &result, settings.Memory)
 	}
 	return result, nil
+}
+
+// sharpenNumbers holds each number to the tolerance of its own value. Collocation judges an integral against its terms, which may cancel.
+func sharpenNumbers(run train.Run, p *problem.Problem, settings solution.Settings, result solution.Result) solution.Result {
+	// A number's error is a sum of bounds, each of which has a margin of slack. One under distinct times its error may be zero.
+	const slack, distinct = 3, 3
+	worst := func(r solution.Result) (share float64) {
+		for k, doubt := range r.NumberErrors {
+			if value := math.Abs(r.Numbers[k]); value > distinct*doubt {
+				share = max(share, doubt/value/slack)
+			}
+		}
+		return share
+	}
+	if share := worst(result); result.Error <= settings.Tolerance && share > settings.Tolerance {
+		settings.Tolerance *= result.Error / share / slack
+		run.Book = run.Book.Section("numbers")
+		if finer, err := leastSquares(run, p, settings); err == nil && finer.Error < result.Error {
+			finer.Work = finer.Plus(result.Work)
+			result = finer
+		}
+	}
+	result.Error = max(result.Error, worst(result))
+	return result
 }
 
 // carriesLoad says whether a steady problem, which may be nil, is that of a plate or an elastic body in the plane or in space.

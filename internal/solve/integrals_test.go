@@ -97,3 +97,11 @@ func TestADenominatorMayVanishWhereTheIntegralExists(t *testing.T) {
 	}
 	findsNumber(t, file("u", "u'' = u - 1", "u = 0 at x = 0; u = 1 at x = inf", "domain.x = [0, inf]; outputs.total = 'integral(1 - u)'"), 1e-6, 1, 3e-6)
 }
+
+func TestCollocationHoldsANumberToItsOwnValue(t *testing.T) {
+	const want = 2.0348053192075 // by quadrature of 1/√(sin x)
+	p := compile(t, file("u", "u''' = -cos(x)", "u = sin(x) on boundary; u' = 1 at x = 0", "outputs.total = 'integral(1/sqrt(abs(u))) - 2'; "+unitLine), problem.Options{})
+	if result := mustSolve(t, p, solution.Settings{Tolerance: 1e-4}); !(math.Abs(result.Numbers[0]/(want-2)-1) < 3e-4 && result.Error <= 1e-4) {
+		t.Errorf("got %v with an estimate of %.2g, want %v", result.Numbers[0], result.Error, want-2)
+	}
+}

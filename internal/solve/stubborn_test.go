@@ -158,3 +158,36 @@ func TestATipThatPiercesBetweenThePointsCounts(t *testing.T) {
 		t.Errorf("the estimate is %.2g, and the true error %.2g", result.Error, got)
 	}
 }
+
+func TestEquationsWithAHardStart(t *testing.T) {
+
+	for name, c := range map[string]struct {
+		text  string
+		truth exact
+	}{
+		"a value at the centre of a star": {file("u", "lap(u) = -u^5", "u = 1 at r = 0", "geometry = 'spherical'; domain.r = [0, 10]"),
+			func(x []float64) float64 { return 1 / math.Sqrt(1+x[0]*x[0]/3) }},
+		"Nernst's equation": {file("c", "E = 0.026*log(c/(1 - c))", "", "domain.E = [-0.2, 0.2]"),
+			func(x []float64) float64 { return 1 / (1 + math.Exp(-x[0]/0.026)) }},
+		"a titration": {file("h", "h - 1e-14/h = (5 - 0.1*v)/(50 + v)", "", "domain.v = [0, 100]"), func(x []float64) float64 {
+			excess := (5 - 0.1*x[0]) / (50 + x[0])
+			return (excess + math.Sqrt(excess*excess+4e-14)) / 2
+		}},
+		"a stone on a string": {file("x; y; f", "x'' = -f*x; y'' = -f*y; x^2 + y^2 = 1", "x = 1 at t = 0; y = 0 at t = 0; x' = 0 at t = 0; y' = 1 at t = 0", "domain.t = [0, 10]"),
+			func(x []float64) float64 { return math.Cos(x[0]) }},
+		"a bead on a ring": {file("x; y; u; v; f", "x' = u; y' = v; u' = -f*x - u; v' = -f*y - v; x^2 + y^2 = 1", "x = 1 at t = 0; y = 0 at t = 0; u = 0 at t = 0; v = 5 at t = 0", "domain.t = [0, 3]"),
+			func(x []float64) float64 { return math.Cos(5 - 5*math.Exp(-x[0])) }},
+	} {
+		t.Run(name, func(t *testing.T) { keepsPromise(t, compile(t, c.text, problem.Options{}), 1e-5, c.truth) })
+	}
+}
+
+func TestRainRunsOffASlope(t *testing.T) {
+	p := compile(t, file("h", "h_t + diff(h^(5/3), x) = 1", "h = 0 at t = 0; h = 0 at x = 0", unitStrip), problem.Options{})
+	keepsPromise(t, p, 1e-3, func(x []float64) float64 { return min(x[1], math.Pow(x[0], 0.6)) })
+}
+
+func TestAJumpBesideAStateAtRestMoves(t *testing.T) {
+	p := compile(t, file("u", "u_t + u*u_x = 0", "u = (x > 0.3) at t = 0; u = 0 at x = 0", unitStrip), problem.Options{})
+	keepsPromise(t, p, 1e-2, func(x []float64) float64 { return min(max((x[0]-0.3)/x[1], 0), 1) })
+}

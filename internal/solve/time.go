@@ -2,6 +2,7 @@ package solve
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pounet/pounet/internal/cloud"
@@ -62,6 +63,10 @@ func solveAtOnce(run train.Run, p *problem.Problem, settings solution.Settings) 
 		return solution.Result{}, err
 	}
 	result, err := solveOnce(run, whole, settings)
+	// Its conditions have been counted, and a law that degenerates has a singular Jacobian with only one solution.
+	if errors.Is(err, problem.ErrManySolutions) && slices.ContainsFunc(p.Equations, func(r *problem.Residual) bool { return !r.Linear }) {
+		err = fmt.Errorf("%w: the equations are singular at what it found, as when a law degenerates or a condition is missing", problem.ErrNotConverged)
+	}
 	if len(whole.Numbers) != len(p.Numbers) { // only steps make one number of a total over time
 		result.OutputNames, result.NumberNames = whole.Names, cloud.Map(whole.Numbers, func(o problem.Output) string { return o.Name })
 	}

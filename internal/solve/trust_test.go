@@ -357,3 +357,22 @@ func TestATinyOutputOfAWaveIsNotTakenForZero(t *testing.T) {
 		t.Errorf("the output is off by %.2g, with an estimate of %.2g", rms(misses), result.Error)
 	}
 }
+
+func TestAFieldThatDiesAwayGrowsAgain(t *testing.T) {
+	p := compile(t, file("u", "u_t = 0.01*u_xx + if(t < 0.5, -160, 160)*u", "u = 2 + cos(pi*x) at t = 0; u_x = 0 on boundary", unitStrip), problem.Options{})
+	keepsPromise(t, p, 1e-6, func(x []float64) float64 {
+		return math.Exp(-160*min(x[1], 1-x[1])) * (2 + math.Cos(math.Pi*x[0])*math.Exp(-0.01*math.Pi*math.Pi*x[1]))
+	})
+}
+
+func TestARestThatTurnsUnstableIsLeftOrDoubted(t *testing.T) {
+	keepsPromise(t, compile(t, file("u", "u' = if(t < 1, -150, 150)*u", "u = 1 at t = 0", "domain.t = [0, 2]"), problem.Options{}), 1e-6,
+		func(x []float64) float64 { return math.Exp(-150 * min(x[0], 2-x[0])) })
+	isHonest(t, file("u", "u' = if(t < 1, -80, 80)*(u - 1)", "u = 2 at t = 0", "domain.t = [0, 2]"), 1e-6,
+		func(x []float64) float64 { return 1 + math.Exp(-80*min(x[0], 2-x[0])) })
+}
+
+func TestADelayInATestLimitsTheSteps(t *testing.T) {
+	p := compile(t, file("x", "x' = -sign(x(t - 1))", "x = 1 before t = 0", "domain.t = [0, 60]"), problem.Options{})
+	keepsPromise(t, p, 1e-6, func(x []float64) float64 { return math.Abs(math.Mod(x[0], 4)-2) - 1 })
+}

@@ -130,6 +130,8 @@ type census struct {
 	used       []bool // by condition
 	missing    error
 	unsuitable bool
+	// anchored says that a condition gives a value on the axis of symmetry.
+	anchored bool
 	// given and free say, for each transported field, whether its speed is ever
 	// inward or outward where it has a condition, and where it has none.
 	given, free [][2]bool
@@ -163,7 +165,7 @@ func (f *Form) checkConditions() error {
 		return c.missing
 	}
 	// On a line, a condition elsewhere or on an integral may stand in for the missing one.
-	if c.unsuitable || slices.Contains(c.used, false) || c.missing != nil && len(f.Totals)+len(f.Weak.Pins) > len(f.Parameters) {
+	if c.unsuitable || slices.Contains(c.used, false) || c.missing != nil && (c.anchored || len(f.Totals)+len(f.Weak.Pins) > len(f.Parameters)) {
 		return ErrUnsuitable
 	}
 	return c.missing
@@ -172,6 +174,7 @@ func (f *Form) checkConditions() error {
 func (f *Form) count(arena *jet.Arena, c *census, e *mesh.Element, p piece) {
 	for _, k := range p.conditions {
 		c.used[k] = true
+		c.anchored = c.anchored || f.onAxis(p.Rule) && slices.ContainsFunc(f.Weak.Conditions[k].Slots, func(slot problem.Slot) bool { return slot.Order() == 0 })
 	}
 	if f.onAxis(p.Rule) {
 		return

@@ -199,7 +199,7 @@ func (f *Form) Advance(s *step.Step, _ bool) (next evolve.State, sharp bool, err
 		i := f.firsts[field]
 		f.moments[field], f.noiseSum[i] = f.moments[field].Plus(evolve.MomentsInTime(s, i)), f.noiseSum[i]+(s.End-s.Start)*f.noise[i]
 	}
-	if f.programs.Constant || f.size() >= costlySize { // the factors stay
+	if f.programs.Constant || f.size() >= costlySize || f.Thorough { // the factors stay, or a dwindling entry may outlast them
 		f.sizeTerms(end)
 		f.measureNoise()
 	}
