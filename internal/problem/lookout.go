@@ -230,15 +230,23 @@ func (w *Lookout) beyond(part int, bounds expr.Interval) float64 {
 func (p *Problem) Probes() linalg.Matrix {
 	const spread, mostPeaks = 3, 16
 	peaks := p.Peaks[:min(len(p.Peaks), mostPeaks)]
-	probes := linalg.New(spread+len(peaks), len(p.axes))
-	for axis, c := range p.axes {
-		for i := range spread {
-			_, share := math.Modf(float64(i+1) * math.Sqrt(float64(2+axis*(axis+1)/2)))
-			probes.Set(i, axis, c.Low+share*(c.High-c.Low))
-		}
-		for i, peak := range peaks {
+	probes := p.spreadPoints(spread + len(peaks))
+	for i, peak := range peaks {
+		for axis := range p.axes {
 			probes.Set(spread+i, axis, peak.Centre[axis])
 		}
 	}
 	return probes
+}
+
+// spreadPoints returns some that are spread evenly over the box, and lie at no special places.
+func (p *Problem) spreadPoints(count int) linalg.Matrix {
+	points := linalg.New(count, len(p.axes))
+	for axis, c := range p.axes {
+		for i := range count {
+			_, share := math.Modf(float64(i+1) * math.Sqrt([...]float64{2, 3, 5}[axis]))
+			points.Set(i, axis, c.Low+share*(c.High-c.Low))
+		}
+	}
+	return points
 }

@@ -38,9 +38,10 @@ func TestOnePassThatBlowsUpIsNoVerdict(t *testing.T) {
 	}
 }
 
+// The infection starts just after t = 0, so that no cells are laid ahead of its front, and ever tighter passes are needed.
 // A tensor mesh cannot hold the round patch at the fourth pass's goal, and a free mesh starts again.
 func TestWhatAnAbandonedSpaceFoundIsKept(t *testing.T) {
-	epidemic := file("S; I", "S_t = 0.001*lap(S) - 3*S*I; I_t = 0.001*lap(I) + 3*S*I - I",
+	epidemic := file("S; I", "S_t = 0.001*lap(S) - 3*tanh(50*t)*S*I; I_t = 0.001*lap(I) + 3*tanh(50*t)*S*I - I",
 		"S = 1 at t = 0; I = if(x^2 + y^2 < 0.01, 0.1, 0) at t = 0; S_n = 0 on boundary; I_n = 0 on boundary", unitSquare+"; t = [0, 10]")
 	result, err := solveUpTo(t, 4, epidemic, 1e-3)
 	if err != nil {
@@ -62,5 +63,20 @@ func TestAnIterationLeavesNoNoiseInTheHighestWaves(t *testing.T) {
 	})
 	if !(got <= tolerance && result.Error <= tolerance) {
 		t.Errorf("the estimate is %.2g, and the true error %.2g", result.Error, got)
+	}
+}
+
+// An error ahead of these fronts grows by e⁴⁰ or e²⁵. The truth is Ablowitz and Zeppetella's wave.
+func TestAFrontInvadesAnUnstableState(t *testing.T) {
+	const wave = "1/(1 + exp(x/sqrt(6) - 5*t/6))^2"
+	for domain, equation := range map[string]string{
+		"x = [-20, 120]; t = [0, 40]":            "u_t = u_xx + u*(1 - u)",
+		"x = [-20, 80]; y = [0, 5]; t = [0, 25]": "u_t = lap(u) + u*(1 - u)",
+	} {
+		p := compile(t, file("u", equation, "u = "+wave+" at t = 0; u = "+wave+" on boundary", "[domain]; "+domain), problem.Options{})
+		result := keepsPromise(t, p, 1e-4, func(x []float64) float64 { return math.Pow(1+math.Exp(x[0]/math.Sqrt(6)-5*x[len(x)-1]/6), -2) })
+		if result.Rounds > 3 {
+			t.Errorf("%s takes %d passes", domain, result.Rounds)
+		}
 	}
 }

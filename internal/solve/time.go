@@ -87,7 +87,9 @@ func formsFor(run train.Run, p *problem.Problem, memory int64) (forms []newForm,
 			return evolve.Fields(p, control, space), nil
 		})
 	}
-	if f := fourier.New(run.Pool, p, memory); f != nil && (p.Weak == nil || f.HasSmoothData()) {
+	if finer := p.ForInvasion(); finer != nil { // sines and cosines would spread their errors ahead of the front
+		p = finer
+	} else if f := fourier.New(run.Pool, p, memory); f != nil && (p.Weak == nil || f.HasSmoothData()) {
 		add(f.First)
 	}
 	newMesh := func() *mesh.Mesh { return firstMesh(run.Pool, p, 0) }
