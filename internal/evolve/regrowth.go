@@ -25,13 +25,9 @@ func (s *solver) heedRegrowth(best answer) (_ answer, limit, err error) {
 		control = Control{Goal: gap * gap * s.tightest(), Yardsticks: best.Spreads, Thorough: true}
 	}
 	s.trend = trend{}
-	check, err := s.next(control)
-	switch {
-	case err != nil:
-		return best, nil, err
-	case !check.isWhole():
-		best.known.AddOverall(1)
-		return best, check.stopped, nil
+	check, err := s.recheck(&best, control)
+	if err != nil || !check.isWhole() {
+		return best, check.stopped, err
 	}
 	if best, limit, err = s.convergeFrom(check, s.Tolerance); err == nil {
 		if _, overdue := s.regrowth(best.pass); overdue && s.Time.Ordinary != nil {
@@ -54,7 +50,7 @@ func (s *solver) regrowth(p *pass) (gain float64, overdue bool) {
 		steps[len(steps)-1] = append(steps[len(steps)-1], part)
 	}
 	peaks, swings := make([]float64, len(s.Fields)), make([]float64, len(s.Fields))
-	exponent, before, grain, hasSunk := 0.0, p.Low, math.Inf(1), false
+	exponent, before, grain, hasSunk := 0.0, 0.0, math.Inf(1), false
 	for _, cells := range cloud.Choose(steps, append(cloud.Spread(len(steps)-1, mostSteps), len(steps)-1)) {
 		var lost []int
 		for field := range s.Fields {
@@ -69,7 +65,7 @@ func (s *solver) regrowth(p *pass) (gain float64, overdue bool) {
 			peaks[field], swings[field] = max(peaks[field], size), max(swings[field], swing)
 		}
 		cells = cloud.Choose(cells, cloud.Spread(len(cells), mostCells))
-		rate, end := math.Inf(-1), cells[0].Box.High[time]
+		rate, end := math.Inf(-1), max(cells[0].Box.High[time]-s.Time.Start, s.Time.Start-cells[0].Box.Low[time])
 		for i := 0; i < len(cells) && lost != nil && len(lost) <= mostFields; i++ {
 			if at := s.frozenIn(p, cells[i].Box, cells[i].Material); at != nil {
 				rate = slices.Max(append(s.Growth(at, lost, 0, []float64{0}), rate))

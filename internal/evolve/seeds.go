@@ -24,18 +24,23 @@ func (s *solver) heedSeeds(best answer) (_ answer, limit, err error) {
 	if goal >= best.Goal {
 		return best, nil, nil
 	}
-	check, err := s.next(Control{Goal: goal, Yardsticks: best.Spreads, Thorough: true, Dwindling: best.Dwindling})
-	switch {
-	case err != nil:
-		return best, nil, err
-	case !check.isWhole():
-		best.known.AddOverall(1)
-		return best, check.stopped, nil
+	check, err := s.recheck(&best, Control{Goal: goal, Yardsticks: best.Spreads, Thorough: true, Dwindling: best.Dwindling})
+	if err != nil || !check.isWhole() {
+		return best, check.stopped, err
 	}
 	if s.perGoal = 0; s.compare(best.pass, check, 1).Relative > s.Tolerance {
 		return s.convergeFrom(check, s.Tolerance)
 	}
 	return best, nil, nil
+}
+
+// recheck returns a further pass. If that ends early, the answer that it was to check counts as unknown.
+func (s *solver) recheck(best *answer, control Control) (*pass, error) {
+	check, err := s.next(control)
+	if !check.isWhole() {
+		best.known.AddOverall(1)
+	}
+	return check, err
 }
 
 // unheldGrowth returns the factor by which ripples that are too short for a pass's cells would grow over the span, beyond those

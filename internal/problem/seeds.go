@@ -107,8 +107,12 @@ func (p *Problem) Growth(at func([]Slot) Arguments, fields []int, axis int, wave
 			continue
 		}
 		slopes := linalg.New(1, len(r.Slots)+len(r.Scalars))
-		jet.WithArena(func(arena *jet.Arena) { r.Eval(arena, at(r.Slots), []float64{0}, slopes) })
+		frozen := at(r.Slots)
+		jet.WithArena(func(arena *jet.Arena) { r.Eval(arena, frozen, []float64{0}, slopes) })
 		for k, slot := range r.Slots {
+			if frozen.Times[0] < p.Time.Start && slot.Rate%2 == 1 { // steps go back in time there
+				slopes.Data[k] = -slopes.Data[k]
+			}
 			if column := slices.Index(fields, slot.Field); column >= 0 && (slot.Order() == 0 || slot.Order() == slot.Orders[axis]) {
 				terms = append(terms, dispersion.Term{Equation: rows, Field: column, Rate: slot.Rate, Order: slot.Order(), Value: slopes.Data[k]})
 			}
@@ -129,11 +133,11 @@ func (p *Problem) MayFormPatterns() bool {
 
 // MayRegrow says whether a field may die away and then grow again, in a way that [Problem.Growth] can show.
 func (p *Problem) MayRegrow() bool {
-	if p.Recalls || len(p.Equations) != len(p.Fields) {
+	if len(p.Equations) != len(p.Fields) {
 		return false
 	}
 	if p.Time.Ordinary != nil {
-		return !p.Time.Ordinary.Constant && p.Time.Start == p.Time.Low
+		return !p.Time.Ordinary.Constant
 	}
 	return !p.isFlow() && p.Time.Order() == 1 && !p.onlyDiffuses()
 }

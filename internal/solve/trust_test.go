@@ -376,3 +376,7 @@ func TestADelayInATestLimitsTheSteps(t *testing.T) {
 	p := compile(t, file("x", "x' = -sign(x(t - 1))", "x = 1 before t = 0", "domain.t = [0, 60]"), problem.Options{})
 	keepsPromise(t, p, 1e-6, func(x []float64) float64 { return math.Abs(math.Mod(x[0], 4)-2) - 1 })
 }
+
+func TestAThresholdThatIsBarelyCrossedCounts(t *testing.T) {
+	findsNumber(t, file("x; n", "x' = cos(t); n' = (x > 0.999999)", "x = 0 at t = 0; n = 0 at t = 0", "outputs.time = 'n(10)'; domain.t = [0, 10]"), 1e-3, 4*math.Acos(0.999999), 3e-3)
+}

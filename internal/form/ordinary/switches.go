@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pounet/pounet/internal/evolve"
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
@@ -126,13 +128,18 @@ func (f *Form) Review(s *step.Step, from evolve.State) (evolve.State, error) {
 		return nil, nil
 	}
 	truths, stage := f.called(s.Stages)
+	shares := s.Shares()
+	before, after := shares[stage], shares[stage+1]
+	if start, within := f.grazed(s); within > 0 && (truths == nil || within < after) {
+		if sooner, _ := f.called(s.At(within)); sooner != nil {
+			truths, before, after = sooner, start, within
+		}
+	}
 	if truths == nil {
 		return nil, nil
 	}
 	// A change within this share of the step is one at its start.
 	const atOnce = 0x1p-40
-	shares := s.Shares()
-	before, after := shares[stage], shares[stage+1]
 	for after > atOnce && after-before > 0x1p-50*after {
 		// Many places are tried at once, as that costs about the same as one.
 		const places = 16
@@ -158,6 +165,46 @@ func (f *Form) Review(s *step.Step, from evolve.State) (evolve.State, error) {
 	y := slices.Clone(from[0])
 	f.change(truths, y, s.Beginning())
 	return evolve.State{y}, nil
+}
+
+// grazed looks for a test that changes and changes back between two points of a step. It returns the share of the point before
+// the first such change, and one at which it has changed, or zeros.
+func (f *Form) grazed(s *step.Step) (before, within float64) {
+	const places, mostZooms = 9, 12
+	defer f.arena.Release(f.arena.Mark())
+	// leeway is how far a test is from changing.
+	leeway := func(at step.Points) linalg.Matrix {
+		b, x := f.inputs(at, nil)
+		levels := f.run(f.programs.Levels, b, x)
+		for k, truth := range f.truths {
+			kernel.Affine(levels.Col(k), levels.Col(k), 1-2*truth, 0)
+		}
+		return levels
+	}
+	atStages := leeway(s.Stages)
+	for k, truth := range f.truths {
+		for j := 0; j < atStages.Rows && (f.beyond == nil || f.beyond[k] == truth); j++ {
+			shares, values, least := s.Shares()[1:], atStages.Col(k), j
+			// A smooth level dips below a point by less than it rises to the next.
+			for zoom := 0; zoom < mostZooms && values[least] >= 0; zoom++ {
+				left, right := max(least-1, 0), min(least+1, len(values)-1)
+				if !(values[least] <= min(values[left], values[right]) && 2*values[least] < max(values[left], values[right])) || zoom > 0 && least == 0 {
+					break
+				}
+				low := shares[left]
+				if least == 0 {
+					low /= places
+				}
+				shares = floats.Span(make([]float64, places), low, shares[right])
+				values = leeway(s.At(shares...)).Col(k)
+				least = floats.MinIdx(values)
+			}
+			if values[least] < 0 && least > 0 && (within == 0 || shares[least] < within) {
+				before, within = shares[0], shares[least]
+			}
+		}
+	}
+	return before, within
 }
 
 // Level implements [evolve.Form].
