@@ -84,3 +84,30 @@ func (c *compiler) owners() []int {
 	}
 	return owners
 }
+
+// StaysContinuous says whether every field of an evolution with a weak form does so in space. One that
+// does not diffuse is as continuous as its own equation and initial values are.
+func (p *Problem) StaysContinuous() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	var roots []expr.Node
+	for field, kind := range p.Weak.Kinds {
+		if kind == Diffusive {
+			continue
+		}
+		if kind != Algebraic {
+			return false
+		}
+		roots = append(roots, p.resolve(p.Weak.laws[field].source))
+		for k, slot := range p.Time.Initial.Tests {
+			if slot.Field == field {
+				roots = append(roots, p.resolve(p.Time.Initial.terms[k]))
+			}
+		}
+	}
+	mayJump := slices.ContainsFunc(p.g.Variables(slotClass, roots...), func(v expr.Node) bool { return p.slots[v].Order() > 0 })
+	for _, op := range []expr.Op{expr.Less, expr.Floor, expr.Call} {
+		mayJump = mayJump || p.find(op, coordinateClass, roots...) != nil
+	}
+	return len(p.Features) == 0 || !mayJump
+}

@@ -126,6 +126,11 @@ func TestFieldsInTime(t *testing.T) {
 			func(x []float64) float64 { return max(0, 2*(2*x[1]-x[0])) }},
 		{"conditions that take turns", file("u", "u_t = u_xx", "u = x^2 at t = 0; u = 2*t at x = 0; u = 1 + 2*t at x = 1 where t < 0.4; u_x = 2 at x = 1 where t > 0.4", unitStrip), line, 1e-8,
 			func(x []float64) float64 { return x[0]*x[0] + 2*x[1] }},
+		{"a gate beside a start with a jump", file("w; u", "w_t = u; u_t = u_xx", "w = 0 at t = 0; u = if(x < 0, 1, 0) at t = 0; u_x = 0 on boundary", "[domain]; x = [-3, 3]; t = [0, 0.1]"), line, 1e-5,
+			func(x []float64) float64 {
+				z := x[0] / math.Sqrt(4*x[1])
+				return x[1] * ((0.5+z*z)*math.Erfc(z) - z*math.Exp(-z*z)/math.SqrtPi - 2*min(z, 0)*z)
+			}},
 		{"a hyperbolic system", file("p; v", "v_t + p_x = 0; p_t + v_x = 0", "p = cos(pi*x) at t = 0; v = 0 at t = 0; v = 0 on boundary", "[domain]; x = [0, 1]; t = [0, 20]"), tau, 1e-7,
 			func(x []float64) float64 { return math.Cos(math.Pi*x[0]) * math.Cos(math.Pi*x[1]) }},
 		{"a soliton between walls", file("u", "u_t + 6*u*u_x + u_xxx = 0", like+"; u_x = w_x at x = 8", "[domain]; x = [-8, 8]; t = [0, 1]; [define]; w = '2/cosh(x + 2 - 4*t)^2'"), tau, 1e-5,

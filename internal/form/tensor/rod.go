@@ -28,11 +28,7 @@ type Rod struct {
 
 // NewRod returns the form, or nil if the problem does not suit it. The conditions at an end are nil on an axis of symmetry, or if it is periodic.
 func NewRod(p *problem.Problem, ends [2]*problem.Boundary, m *mesh.Mesh) *Rod {
-	// A field that does not diffuse is as continuous as what it depends on.
-	isContinuous := func(k problem.Kind) bool {
-		return k == problem.Diffusive || k == problem.Algebraic && len(p.Features) == 0
-	}
-	if !hasPlainIntegrals(p) || slices.ContainsFunc(p.Weak.Kinds, func(k problem.Kind) bool { return !isContinuous(k) }) {
+	if !hasPlainIntegrals(p) || !p.StaysContinuous() {
 		return nil
 	}
 	return &Rod{&Form{Problem: p, sides: [][2]*problem.Boundary{ends}}, m, nil}
