@@ -12,10 +12,12 @@ import (
 // A constraint on positions, as x² + y² = 1 is in a pendulum, says nothing of its force until it is differentiated twice. The system
 // then has the index 3, and a short step finds that force from round-off alone. If the initial values meet the constraint and its
 // rate, its second derivative has the same solutions, with the index 1. Any drift from the constraint is an error like the others.
+// A constraint on velocities has the index 2, and is differentiated once unless it is linear, which steps can take as it is.
 
 // lowerIndex returns ordinary equations with such constraints replaced.
 func (c *compiler) lowerIndex(equations []expr.Node) []expr.Node {
-	const mostDerivatives = 4
+	// A constraint that is missed by less than plainMiss may still be met to a tolerance.
+	const mostDerivatives, roundOff, plainMiss = 4, 1e-12, 1e-6
 	g, lowered := c.g, slices.Clone(equations)
 	// A step finds the highest derivative of each field, and carries the lower ones along.
 	found := func(n expr.Node) []expr.Node {
@@ -36,30 +38,41 @@ func (c *compiler) lowerIndex(equations []expr.Node) []expr.Node {
 	})
 	for i, n := range equations {
 		derivatives := 0
-		for ; derivatives < mostDerivatives && len(found(n)) == 0 && c.holdsAtStart(n); derivatives++ {
+		for ; derivatives < mostDerivatives && len(found(n)) == 0; derivatives++ {
+			miss := c.missAtStart(n)
+			if miss > plainMiss {
+				c.flaw(c.equations[i].site.errorf("%w: the initial values do not meet %s; give them to all their digits, or as formulas",
+					ErrNoSolution, [...]string{"this constraint", "a derivative in time of this constraint"}[min(derivatives, 1)]))
+			}
+			if !(miss <= roundOff) {
+				break
+			}
 			n = substitute(c.time.along(n))
 		}
-		if derivatives > 1 && len(found(n)) > 0 {
+		if len(found(n)) > 0 && (derivatives > 1 || derivatives == 1 && c.degree(equations[i]) > 1) {
 			lowered[i] = n
 		}
 	}
 	return lowered
 }
 
-// holdsAtStart says whether a smooth expression is zero at the initial values, but for the round-off of its terms.
-func (c *compiler) holdsAtStart(n expr.Node) bool {
-	const roundOff = 1e-12
+// missAtStart returns the size of a smooth expression at the initial values, over that of its terms. It is NaN if that is not known.
+func (c *compiler) missAtStart(n expr.Node) float64 {
 	g := c.g
 	if g.Uses(n, anyClass&^(slotClass|timeClass)) || c.find(expr.Less, anyClass, n) != nil || c.find(expr.Call, anyClass, n) != nil {
-		return false
+		return math.NaN()
 	}
 	var values, slopes expr.Node
 	for _, v := range g.Variables(slotClass, n) {
 		values, slopes = g.Add(values, g.Abs(v)), g.Add(slopes, g.Abs(g.Partial(v)(n)))
 	}
+	drift := g.Scale(c.time.High-c.time.Low, g.Abs(g.Partial(c.time.node)(n)))
 	miss, isKnown := g.Value(c.atStart(n))
-	scale, _ := g.Value(c.atStart(g.Mul(values, slopes)))
-	return isKnown && math.Abs(miss) <= roundOff*scale
+	scale, _ := g.Value(c.atStart(g.Add(g.Mul(values, slopes), drift)))
+	if !isKnown || !kernel.IsFinite(miss+scale) {
+		return math.NaN()
+	}
+	return math.Abs(miss) / (scale + math.SmallestNonzeroFloat64)
 }
 
 // atStart returns an expression at the initial time, with the initial values of the fields that have a derivative.
