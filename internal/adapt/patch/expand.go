@@ -70,7 +70,7 @@ func (p plan) isAtCap(term poly.Term) bool {
 // outOfReach says whether most of the open outputs will end far from their goals.
 // The cost goes as the square of the terms, so it is asked from a quarter of the budget on.
 func (p plan) outOfReach(courses []course, open []int, terms int) bool {
-	const far = 100
+	const far = 10
 	lost := cloud.Where(open, func(k int) bool {
 		c := courses[k]
 		// A series that has stalled goes on for longer, as kinks, jumps and noise are all recognised by the stall.

@@ -196,9 +196,12 @@ func (f *fitter) plain(c cell, p plan) []leaf {
 	leaves := tamed(sample, f.leavesBy(sample, p))
 	if c.size() > trialPoints {
 		f.widenLeaves(c, leaves)
+		// On clean data, more points cut the error by about the square of their ratio at most, and never by mostGain.
+		const mostGain = 30
+		hope := min(mostGain, math.Pow(float64(c.size())/trialPoints, 2))
 		wantsAll := func(k int) bool {
 			l := leaves[k]
-			return l.error > goals[k] && l.forecast == 0 && (l.stalled || l.error <= 30*goals[k] || c.X.Cols >= 4) &&
+			return l.error > goals[k] && l.forecast == 0 && (l.stalled || l.error <= hope*goals[k] || c.X.Cols >= 4) &&
 				(cloud.Likeness(l.misses) <= 0.2 || len(l.polynomial().Axes) >= 4 && !l.stalled)
 		}
 		if c.size() > mostPoints || f.over() || !slices.ContainsFunc(cloud.Count(len(goals)), wantsAll) {
