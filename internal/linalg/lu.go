@@ -127,16 +127,12 @@ func (f *LU) Solve(op Op, x []float64) {
 	if op == Plain {
 		kernel.Mul(x, x, f.scales)
 		exchange(x, f.pivots)
-		for j := range x {
-			kernel.Axpy(x[j+1:], -x[j], f.factors.Col(j)[j+1:])
-		}
+		triangle{Matrix: f.factors, unit: true}.solve(Plain, x)
 		solveUpper(Plain, f.factors, x)
 		return
 	}
 	solveUpper(Transposed, f.factors, x)
-	for j := len(x) - 1; j >= 0; j-- {
-		x[j] -= kernel.Dot(x[j+1:], f.factors.Col(j)[j+1:])
-	}
+	triangle{Matrix: f.factors, unit: true}.solve(Transposed, x)
 	for i := len(x) - 1; i >= 0; i-- {
 		x[i], x[f.pivots[i]] = x[f.pivots[i]], x[i]
 	}

@@ -83,33 +83,54 @@ func (t triangle) divideLeaf(b Matrix, op Op) {
 }
 
 // solveLower overwrites x with op(L)^-1 x.
-func solveLower(op Op, l Matrix, x []float64) {
-	if op == Plain {
-		for j := range x {
-			col := l.Col(j)
-			x[j] /= col[j]
-			kernel.Axpy(x[j+1:], -x[j], col[j+1:])
+func solveLower(op Op, l Matrix, x []float64) { triangle{Matrix: l}.solve(op, x) }
+
+// solveUpper overwrites x with op(R)^-1 x, for the leading len(x) columns of R.
+func solveUpper(op Op, r Matrix, x []float64) { triangle{Matrix: r, upper: true}.solve(op, x) }
+
+// solve overwrites x with op(t)^-1 x, for the leading len(x) rows and columns. It takes a few columns in each
+// product, as with one at a time each would wait for the last one's result.
+func (t triangle) solve(op Op, x []float64) {
+	const together = 8
+	n, upwards := len(x), t.backwards(!op)
+	panel := kernel.Panel{Cols: 1, Alpha: -1, Beta: 1, AStride: t.Stride, AStrip: kernel.StripRows(), BStep: 1}
+	for done := 0; done < n; done += together {
+		lo, hi := done, min(n, done+together)
+		if upwards {
+			lo, hi = n-hi, n-lo
 		}
-		return
-	}
-	for j := len(x) - 1; j >= 0; j-- {
-		col := l.Col(j)
-		x[j] = (x[j] - kernel.Dot(x[j+1:], col[j+1:])) / col[j]
+		// The rest of those columns is in the rows from first, which have the others of x.
+		own, others, first := x[lo:hi], x[hi:], hi
+		if t.upper {
+			others, first = x[:lo], 0
+		}
+		if op == Transposed && len(others) > 0 {
+			panel.Rows, panel.Depth, panel.A, panel.B, panel.C = len(own), len(others), t.Data[lo*t.Stride+first:], others, own
+			panel.Dots()
+		}
+		t.solveCorner(op, own, t.Data[lo*t.Stride+lo:])
+		if op == Plain && len(others) > 0 {
+			panel.Rows, panel.Depth, panel.A, panel.B, panel.C = len(others), len(own), t.Data[lo*t.Stride+first:], own, others
+			panel.Multiply()
+		}
 	}
 }
 
-// solveUpper overwrites x with op(R)^-1 x, for the leading len(x) columns of R.
-func solveUpper(op Op, r Matrix, x []float64) {
-	if op == Transposed {
-		for j := range x {
-			col := r.Col(j)
-			x[j] = (x[j] - kernel.Dot(x[:j], col)) / col[j]
-		}
-		return
+// solveCorner does so for a small block on the diagonal, which starts the data.
+func (t *triangle) solveCorner(op Op, x, data []float64) {
+	across, down := strides(op, &t.Matrix)
+	i, step := 0, 1
+	if t.backwards(!op) {
+		i, step = len(x)-1, -1
 	}
-	for j := len(x) - 1; j >= 0; j-- {
-		col := r.Col(j)
-		x[j] /= col[j]
-		kernel.Axpy(x[:j], -x[j], col)
+	for first := i; uint(i) < uint(len(x)); i += step {
+		v, scale := x[i], 1.0
+		if !t.unit {
+			scale = 1 / data[i*(across+down)]
+		}
+		for k := first; k != i; k += step {
+			v -= data[i*down+k*across] * x[k]
+		}
+		x[i] = v * scale
 	}
 }
