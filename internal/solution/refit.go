@@ -50,41 +50,37 @@ func (t Tiling) refitted() []Part {
 		if len(own) < 2 {
 			continue
 		}
-		r := t.newRefitter(own)
-		supports := t.supports(own, r.pieces.Tiles, shape)
+		r := t.newRefitter(own, shape)
 		t.Pool.For(len(own), func(k int) {
-			if part := t.Parts[own[k]]; !isTurned(part) {
-				jet.WithArena(func(arena *jet.Arena) { refitted[own[k]] = r.refit(arena, part, k, supports[k]) })
-			}
+			jet.WithArena(func(arena *jet.Arena) { refitted[own[k]] = r.refit(arena, own[k], r.outlines[k], r.neighbours[k]) })
 		})
 	}
 	return refitted
 }
 
-// A refitter holds one material's solution.
+// A refitter holds, for each of one material's parts, its outline if all are refitted, and the parts that it touches, itself included.
 type refitter struct {
 	Tiling
-	// pieces is the solution with no blending, and densities has the mean square of each piece's error, by field.
-	pieces    *model.Tiles
-	densities map[*model.Tile][]float64
-	// neighbours lists the pieces that each one touches, itself included.
-	neighbours [][]*model.Tile
+	outlines   []model.Tile
+	neighbours [][]int
 }
 
-func (t Tiling) newRefitter(own []int) *refitter {
+func (t Tiling) newRefitter(own []int, shape *geom.Shape) *refitter {
 	const sharp = 1e-9
-	r := &refitter{t, &model.Tiles{Tiles: make([]model.Tile, len(own))}, map[*model.Tile][]float64{}, make([][]*model.Tile, len(own))}
+	r := &refitter{t, make([]model.Tile, len(own)), make([][]int, len(own))}
+	tiles, numbers := &model.Tiles{Tiles: r.outlines}, map[*model.Tile]int{}
 	for k, i := range own {
-		piece, box := &r.pieces.Tiles[k], t.Parts[i].Box
-		*piece = t.tile(t.Parts[i], t.values())
-		for axis := range piece.Margin {
-			piece.Margin[axis] = sharp * box.Width(axis)
-		}
-		for field := range t.Fields {
-			r.densities[piece] = append(r.densities[piece], t.Local.At(i, field)*t.Local.At(i, field)/box.Measure())
+		box := t.Parts[i].Box
+		r.outlines[k], numbers[&r.outlines[k]] = model.Tile{Low: box.Low, High: box.High}, i
+		for axis := range box.Low {
+			r.outlines[k].Margin = append(r.outlines[k].Margin, sharp*box.Width(axis))
 		}
 	}
-	r.pieces.EachTouching(func(k int, other *model.Tile) { r.neighbours[k] = append(r.neighbours[k], other) })
+	tiles.EachTouching(func(k int, other *model.Tile) { r.neighbours[k] = append(r.neighbours[k], numbers[other]) })
+	for k, i := range own {
+		r.outlines[k].Margin = t.wideMargins(t.Parts[i])
+	}
+	t.narrow(tiles, shape)
 	return r
 }
 
@@ -102,65 +98,68 @@ func (t Tiling) wideMargins(part Part) []float64 {
 	return margins
 }
 
-// supports returns the box in which each of some parts has weight, if all are refitted.
-func (t Tiling) supports(own []int, pieces []model.Tile, shape *geom.Shape) (boxes []geom.Box) {
-	wide := &model.Tiles{Tiles: slices.Clone(pieces)}
-	for k, i := range own {
-		wide.Tiles[k].Margin = t.wideMargins(t.Parts[i])
+// support returns the box in which a tile has weight.
+func (t Tiling) support(tile model.Tile) geom.Box {
+	box := geom.Box{Low: tile.Low, High: tile.High}.Clone()
+	for axis, c := range t.Coordinates {
+		box.Low[axis], box.High[axis] = max(c.Low, box.Low[axis]-tile.Margin[axis]), min(c.High, box.High[axis]+tile.Margin[axis])
 	}
-	t.narrow(wide, shape)
-	for _, tile := range wide.Tiles {
-		box := geom.Box{Low: tile.Low, High: tile.High}.Clone()
-		for axis, c := range t.Coordinates {
-			box.Low[axis], box.High[axis] = max(c.Low, box.Low[axis]-tile.Margin[axis]), min(c.High, box.High[axis]+tile.Margin[axis])
-		}
-		boxes = append(boxes, box)
-	}
-	return boxes
+	return box
 }
 
-// isTurned says whether a part's polynomials lie along other axes than its box, as a slender one's do.
-func isTurned(part Part) bool {
-	for own, direction := range part.Frame.Axes {
-		if slices.ContainsFunc(cloud.Count(len(direction)), func(axis int) bool { return axis != own && direction[axis] != 0 }) {
-			return true
-		}
+// refit returns a part, refitted if that is close enough to the solution. A slender one, whose polynomials lie along other axes than its box, never is.
+func (r *refitter) refit(arena *jet.Arena, i int, outline model.Tile, neighbours []int) Part {
+	part, support := r.Parts[i], r.support(outline)
+	if part.basis.Axes != nil || part.basis.Degree > mostRefitted {
+		return part
 	}
-	return false
-}
-
-// refit returns the part that is piece k, refitted if that is close enough to the solution.
-func (r *refitter) refit(arena *jet.Arena, part Part, k int, support geom.Box) Part {
 	shape, fill := r.Materials[part.Material], geom.Full
 	if shape != nil {
 		support, fill = shape.Fit(support)
 	}
-	if fill == geom.Empty || r.surroundsCorner(support) || r.pieces.Tiles[k].Polynomial.Degree() > mostRefitted {
+	if fill == geom.Empty || r.surroundsCorner(support) {
 		return part
 	}
-	own := r.pieces.Tiles[k].Polynomial
-	degree := own.Degree() + RefitDegrees(len(support.Low))
-	counts := slices.Repeat([]int{degree + sparePoints[len(support.Low)]}, len(support.Low))
-	rule, basis := geom.Tensor(support, counts), space.New(support, degree)
-	coefficients := linalg.New(basis.Size(), len(r.Fields))
+	dim := len(support.Low)
+	degree := part.basis.Degree + RefitDegrees(dim)
+	rule, box := geom.Tensor(support, slices.Repeat([]int{degree + sparePoints[dim]}, dim)), space.New(support, degree)
+	basis, modes := box, linalg.New(box.Size(), len(r.Fields))
 	if fill == geom.Cut { // the part's own polynomial decides what the material leaves open
-		fit(arena, basis, rule, model.Node{Polynomial: own}.Values(nil, rule.Points, len(r.Fields)), coefficients)
-		rule = shape.Volume(support, slices.Repeat([]int{degree + 1}, len(counts)))
+		values := space.Matrix(arena, len(rule.Weights), len(r.Fields))
+		part.basis.At(arena, rule).Evaluate(arena, values, part.modes)
+		fit(arena, basis, rule, values, modes)
+		rule = shape.Volume(support, slices.Repeat([]int{degree + 1}, dim))
 		basis = space.NewCut(arena, support, degree, rule, false)
 	}
-	misfits := fit(arena, basis, rule, model.Node{Tiles: r.pieces}.Values(nil, rule.Points, len(r.Fields)), coefficients)
-	for field, misfit := range misfits {
-		if !(misfit <= RefitShare*RefitShare*r.squaredError(k, support, field)) {
+	for field, misfit := range fit(arena, basis, rule, r.sample(arena, neighbours, rule), modes) {
+		if !(misfit <= RefitShare*RefitShare*r.squaredError(neighbours, support, field)) {
 			return part
 		}
 	}
-	part.Margins = r.wideMargins(part)
-	box := space.New(support, degree)
-	part.Frame, part.Terms = box.Frame(), space.Terms(len(support.Low), degree)
-	part.Coefficients = func(slot problem.Slot) []float64 {
-		return box.Chebyshev(box.Derivative(slices.Clone(coefficients.Col(slot.Field)), slot.Orders))
+	refitted := InBasis(part.Box, part.Material, box, modes)
+	refitted.Margins = r.wideMargins(part)
+	return refitted
+}
+
+// sample returns the solution, with no blending, at points that lie in some parts.
+func (r *refitter) sample(arena *jet.Arena, parts []int, rule geom.Rule) linalg.Matrix {
+	values := space.Matrix(arena, len(rule.Weights), len(r.Fields))
+	values.Zero()
+	for _, i := range parts {
+		mark, part := arena.Mark(), r.Parts[i]
+		if table, rows := part.basis.Within(arena, rule, part.Box); len(rows) > 0 {
+			own := space.Matrix(arena, len(rows), values.Cols)
+			table.Evaluate(arena, own, part.modes)
+			for field := range values.Cols {
+				column := values.Col(field)
+				for k, v := range own.Col(field) {
+					column[rows[k]] = v
+				}
+			}
+		}
+		arena.Release(mark)
 	}
-	return part
+	return values
 }
 
 // surroundsCorner says whether a box has an edge or a vertex of the domain or its data well inside it. Few solutions are smooth there.
@@ -175,14 +174,14 @@ func (r *refitter) surroundsCorner(box geom.Box) bool {
 	})
 }
 
-// squaredError returns the integral of the square of a field's error, over a box round piece k.
-func (r *refitter) squaredError(k int, box geom.Box, field int) (sum float64) {
-	for _, piece := range r.neighbours[k] {
-		part := r.densities[piece][field]
-		for axis, low := range piece.Low {
-			part *= max(0, min(box.High[axis], piece.High[axis])-max(box.Low[axis], low))
+// squaredError returns the integral of the square of a field's error, over what some parts have of a box.
+func (r *refitter) squaredError(parts []int, box geom.Box, field int) (sum float64) {
+	for _, i := range parts {
+		square, own := r.Local.At(i, field)*r.Local.At(i, field), r.Parts[i].Box
+		for axis, low := range own.Low {
+			square *= max(0, min(box.High[axis], own.High[axis])-max(box.Low[axis], low)) / own.Width(axis)
 		}
-		sum += part
+		sum += square
 	}
 	return sum
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pounet/pounet/internal/parallel"
 	"github.com/pounet/pounet/internal/poly"
 	"github.com/pounet/pounet/internal/problem"
+	"github.com/pounet/pounet/internal/space"
 )
 
 // A Part is a polynomial for each field, on a material's part of a box.
@@ -23,6 +24,20 @@ type Part struct {
 	Coefficients func(problem.Slot) []float64
 	// Margins are the widths of its ramps, or nil for the usual ones.
 	Margins []float64
+
+	// basis and modes are those of [InBasis], which a part needs to be refitted.
+	basis *space.Basis
+	modes linalg.Matrix
+}
+
+// InBasis returns the part whose modes are the coefficients of each field, as a column, in a box basis.
+func InBasis(box geom.Box, material int, basis *space.Basis, modes linalg.Matrix) Part {
+	return Part{
+		Box: box, Material: material, Frame: basis.Frame(), Terms: space.Terms(len(box.Low), basis.Degree), basis: basis, modes: modes,
+		Coefficients: func(slot problem.Slot) []float64 {
+			return basis.Chebyshev(basis.Derivative(slices.Clone(modes.Col(slot.Field)), slot.Orders))
+		},
+	}
 }
 
 // A Tiling is a solution, piece by piece.
@@ -31,7 +46,7 @@ type Tiling struct {
 	Parts   []Part
 	Scalars []float64
 	// Local, unless it is empty, has a row for each part and a column for each field, with the L² norm of the error that
-	// arises in the part. The model's parts are then refitted, on the threads of the Pool.
+	// arises in the part. The parts must then come from [InBasis], and are refitted on the threads of the Pool.
 	Local linalg.Matrix
 	Pool  *parallel.Pool
 

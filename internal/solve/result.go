@@ -6,10 +6,9 @@ import (
 	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/form/galerkin"
 	"github.com/pounet/pounet/internal/hp"
+	"github.com/pounet/pounet/internal/linalg"
 	"github.com/pounet/pounet/internal/model"
-	"github.com/pounet/pounet/internal/problem"
 	"github.com/pounet/pounet/internal/solution"
-	"github.com/pounet/pounet/internal/space"
 )
 
 // result builds the model of a round.
@@ -42,9 +41,11 @@ func (*solver) parts(system *galerkin.System, x []float64) []solution.Part {
 	parts := make([]solution.Part, system.Elements())
 	for i := range parts {
 		e, basis := system.Element(i)
-		parts[i] = solution.Part{Box: e.Box, Material: e.Material, Frame: basis.Frame(), Terms: space.Terms(len(e.Box.Low), basis.Degree), Coefficients: func(slot problem.Slot) []float64 {
-			return basis.Chebyshev(basis.Derivative(system.BoxCoefficients(i, slot.Field, x), slot.Orders))
-		}}
+		modes := linalg.New(basis.Size(), len(system.Fields))
+		for field := range modes.Cols {
+			copy(modes.Col(field), system.BoxCoefficients(i, field, x))
+		}
+		parts[i] = solution.InBasis(e.Box, e.Material, basis, modes)
 	}
 	return parts
 }

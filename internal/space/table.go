@@ -1,6 +1,8 @@
 package space
 
 import (
+	"slices"
+
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -34,24 +36,73 @@ func (b *Basis) eachChunk(arena *jet.Arena, points linalg.Matrix, visit func(tab
 
 // At returns the table for a rule, in the arena.
 func (b *Basis) At(arena *jet.Arena, rule geom.Rule) Table {
-	t := Table{basis: b}
-	if rule.Counts == nil || len(rule.Counts) == 1 || b.Axes != nil {
-		if rule.Points.Rows > 4*chunk {
-			t.many = rule.Points
-		} else {
-			t.dense = b.Tabulate(arena, rule.Points, nil, nil)
-		}
-		return t
+	if !b.separates(rule) {
+		return b.atPoints(arena, rule.Points)
 	}
-	stride := 1
-	for axis, count := range rule.Counts {
-		nodes := arena.Floats(count)
-		for i := range nodes {
-			nodes[i] = rule.Points.At(i*stride, axis)
-		}
-		t.factors[axis], stride = legendre(arena, nodes, b.Box.Low[axis], b.Box.High[axis], b.Degree, 0), stride*count
+	t := Table{basis: b}
+	for axis := range rule.Counts {
+		t.factors[axis] = legendre(arena, nodesOf(arena, rule, axis), b.Box.Low[axis], b.Box.High[axis], b.Degree, 0)
 	}
 	return t
+}
+
+// Within returns the table for those of a rule's points that are in a box, and their rows. If there are none, the table is of no use.
+func (b *Basis) Within(arena *jet.Arena, rule geom.Rule, box geom.Box) (t Table, rows []int32) {
+	if rows = arena.Indices(rule.Points.Rows)[:0]; !b.separates(rule) {
+		for i := range rule.Weights {
+			if box.Holds(rule.Points, i) {
+				rows = append(rows, int32(i))
+			}
+		}
+		points := Matrix(arena, len(rows), rule.Points.Cols)
+		for axis := range points.Cols {
+			from, to := rule.Points.Col(axis), points.Col(axis)
+			for i, row := range rows {
+				to[i] = from[row]
+			}
+		}
+		return b.atPoints(arena, points), rows
+	}
+	t, rows = Table{basis: b}, append(rows, 0)
+	stride := 1
+	for axis, count := range rule.Counts {
+		nodes := nodesOf(arena, rule, axis)
+		lo, _ := slices.BinarySearch(nodes, box.Low[axis])
+		hi, _ := slices.BinarySearch(nodes, box.High[axis])
+		if lo == hi {
+			return t, nil
+		}
+		before := rows
+		rows = rows[:len(rows)*(hi-lo)]
+		for node := hi - 1; node >= lo; node-- { // the first of those overwrite the rows that they come from
+			for i, row := range before {
+				rows[(node-lo)*len(before)+i] = row + int32(node*stride)
+			}
+		}
+		t.factors[axis], stride = legendre(arena, nodes[lo:hi], b.Box.Low[axis], b.Box.High[axis], b.Degree, 0), stride*count
+	}
+	return t, rows
+}
+
+func (b *Basis) separates(rule geom.Rule) bool { return len(rule.Counts) > 1 && b.Axes == nil }
+
+func (b *Basis) atPoints(arena *jet.Arena, points linalg.Matrix) Table {
+	if points.Rows > 4*chunk || points.Rows == 0 {
+		return Table{basis: b, many: points}
+	}
+	return Table{basis: b, dense: b.Tabulate(arena, points, nil, nil)}
+}
+
+// nodesOf returns a tensor rule's places on an axis, which rise.
+func nodesOf(arena *jet.Arena, rule geom.Rule, axis int) []float64 {
+	nodes, column, stride := arena.Floats(rule.Counts[axis]), rule.Points.Col(axis), 1
+	for _, count := range rule.Counts[:axis] {
+		stride *= count
+	}
+	for i := range nodes {
+		nodes[i] = column[i*stride]
+	}
+	return nodes
 }
 
 // Evaluate sets each column of values to those of the polynomial with a column of coefficients.
@@ -60,7 +111,7 @@ func (t Table) Evaluate(arena *jet.Arena, values, coefficients linalg.Matrix) {
 		linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, t.dense, coefficients, 0, values)
 		return
 	}
-	if t.many.Rows > 0 {
+	if t.many.Cols > 0 {
 		t.basis.eachChunk(arena, t.many, func(table linalg.Matrix, lo, hi int) {
 			linalg.Gemm(nil, linalg.Plain, linalg.Plain, 1, table, coefficients, 0, values.Slice(lo, hi, 0, values.Cols))
 		})
@@ -93,7 +144,7 @@ func (t Table) Integrate(arena *jet.Arena, moments, values linalg.Matrix) {
 		linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, t.dense, values, 1, moments)
 		return
 	}
-	if t.many.Rows > 0 {
+	if t.many.Cols > 0 {
 		t.basis.eachChunk(arena, t.many, func(table linalg.Matrix, lo, hi int) {
 			linalg.Gemm(nil, linalg.Transposed, linalg.Plain, 1, table, values.Slice(lo, hi, 0, values.Cols), 1, moments)
 		})
