@@ -58,6 +58,7 @@ func Largest(ctx context.Context, pool *parallel.Pool, apply Operator, start lin
 	// A first image is free of what the operator cannot reach.
 	block := linalg.New(start.Rows, start.Cols)
 	apply(block, start)
+	s.room = linalg.New(start.Rows, 2*(settings.Count+settings.Guards+1))
 	for step := 0; ; step++ {
 		grew := s.extend(block)
 		values, coordinates := s.ritz()
@@ -73,7 +74,7 @@ func Largest(ctx context.Context, pool *parallel.Pool, apply Operator, start lin
 		if len(open) == 0 || !grew || step == settings.Steps || ctx.Err() != nil {
 			return pairs, len(open) == 0
 		}
-		block = linalg.New(start.Rows, len(open))
+		block = residuals.Columns(0, len(open))
 		for j, k := range open {
 			copy(block.Col(j), residuals.Col(k))
 		}
@@ -90,6 +91,8 @@ type search struct {
 	basis linalg.Basis
 	// images has AV, and projection VᵀAV.
 	images, projection linalg.Matrix
+	// room has the latest Ritz vectors and their residuals.
+	room linalg.Matrix
 }
 
 func (s *search) size() int { return s.basis.Q().Cols }
@@ -148,7 +151,8 @@ func whole(values []complex128, count int) int {
 
 // residuals returns some Ritz vectors and theirs, both laid out as the coordinates are.
 func (s *search) residuals(values []complex128, coordinates linalg.Matrix) (vectors, residuals linalg.Matrix) {
-	vectors, residuals = s.combine(s.basis.Q(), coordinates), s.combine(s.images, coordinates)
+	n := len(values)
+	vectors, residuals = s.combine(s.room.Columns(0, n), s.basis.Q(), coordinates), s.combine(s.room.Columns(n, 2*n), s.images, coordinates)
 	for k, value := range values {
 		kernel.Axpy(residuals.Col(k), -real(value), vectors.Col(k))
 		if imag(value) != 0 {
@@ -158,8 +162,8 @@ func (s *search) residuals(values []complex128, coordinates linalg.Matrix) (vect
 	return vectors, residuals
 }
 
-func (s *search) combine(columns, coordinates linalg.Matrix) linalg.Matrix {
-	sums := linalg.New(columns.Rows, coordinates.Cols)
+// combine sets some sums of the leading columns, and returns them.
+func (s *search) combine(sums, columns, coordinates linalg.Matrix) linalg.Matrix {
 	linalg.Gemm(s.pool, linalg.Plain, linalg.Plain, 1, columns.Columns(0, coordinates.Rows), coordinates, 0, sums)
 	return sums
 }
@@ -185,12 +189,13 @@ func (s *search) restart(coordinates linalg.Matrix) {
 	var span linalg.Basis
 	span.Reset(coordinates.Rows)
 	span.Append(nil, coordinates)
-	vectors, images := s.combine(s.basis.Q(), span.Q()), s.combine(s.images, span.Q())
+	vectors := s.combine(linalg.New(s.images.Rows, span.Q().Cols), s.basis.Q(), span.Q())
+	images := s.combine(linalg.New(vectors.Rows, vectors.Cols), s.images, span.Q())
 	s.basis.Reset(vectors.Rows)
 	s.basis.Append(s.pool, vectors.Clone())
 	// That may turn the vectors a little, or flip them, and their images must follow.
 	turn := linalg.New(vectors.Cols, s.size())
 	linalg.Gemm(s.pool, linalg.Transposed, linalg.Plain, 1, vectors, s.basis.Q(), 0, turn)
-	s.images.Columns(0, s.size()).CopyFrom(s.combine(images, turn))
+	s.combine(s.images.Columns(0, s.size()), images, turn)
 	s.project(0)
 }

@@ -21,15 +21,12 @@ type Factors struct {
 	fronts []chain
 }
 
-// parallelWords is the size of the fronts' vectors below which a solve is done before a second thread has woken.
-const parallelWords = 20000
+// parallelWords is the size of a subtree's vectors below which it is solved before a second thread has woken.
+const parallelWords = 10000
 
 // Factor completes the factorisation, given each element's leaf. It fails only if the context ends.
 func (t *Tree) Factor(ctx context.Context, pool *parallel.Pool, leaves []*Leaf) (*Factors, error) {
-	f := &Factors{Tree: t, fronts: make([]chain, t.fronts)}
-	if t.words > parallelWords {
-		f.pool = pool
-	}
+	f := &Factors{Tree: t, pool: pool, fronts: make([]chain, t.fronts)}
 	var factor func(b *branch) (s schur, release func())
 	factor = func(b *branch) (schur, func()) {
 		if b.halves == nil {
@@ -83,8 +80,9 @@ func (f *Factors) Solve(op linalg.Op, x []float64) { f.SolveColumns(op, linalg.V
 func (f *Factors) SolveColumns(op linalg.Op, x linalg.Matrix) {
 	work, release := linalg.Scratch(f.words, x.Cols)
 	defer release()
-	f.forward(op, f.root, x, work)
-	f.backward(op, f.root, x, work)
+	s := &sweep{f, op, x, work}
+	s.forward(f.root)
+	s.backward(f.root)
 }
 
 // Invert replaces each front's triangular factors with an inverse, so that several columns are solved by matrix products alone.
@@ -96,35 +94,52 @@ func (b *branch) rows(work linalg.Matrix) linalg.Matrix {
 	return work.Slice(b.position, b.position+b.size.own+b.size.border, 0, work.Cols)
 }
 
-func (f *Factors) forward(op linalg.Op, b *branch, x, work linalg.Matrix) {
-	f.pool.For(len(b.halves), func(i int) { f.forward(op, b.halves[i], x, work) })
-	all := b.rows(work)
-	for j := range x.Cols {
+// A sweep is one solve, with the fronts' vectors.
+type sweep struct {
+	*Factors
+	op      linalg.Op
+	x, work linalg.Matrix
+}
+
+func (s *sweep) eachHalf(b *branch, step func(*sweep, *branch)) {
+	if b.below > parallelWords {
+		s.pool.For(len(b.halves), func(i int) { step(s, b.halves[i]) })
+		return
+	}
+	for _, half := range b.halves {
+		step(s, half)
+	}
+}
+
+func (s *sweep) forward(b *branch) {
+	s.eachHalf(b, (*sweep).forward)
+	all := b.rows(s.work)
+	for j := range s.x.Cols {
 		v := all.Col(j)
-		gather(v, x.Col(j), b.own)
+		gather(v, s.x.Col(j), b.own)
 		clear(v[b.size.own:])
 		for _, half := range b.halves {
-			below := work.Col(j)[half.position+half.size.own:]
+			below := s.work.Col(j)[half.position+half.size.own:]
 			for _, r := range half.runs {
 				kernel.Add(v[r.to:][:r.length], v[r.to:], below[r.from:])
 			}
 		}
 	}
-	f.fronts[b.number].forward(op, all)
+	s.fronts[b.number].forward(s.op, all)
 }
 
-func (f *Factors) backward(op linalg.Op, b *branch, x, work linalg.Matrix) {
-	all := b.rows(work)
-	f.fronts[b.number].backward(op, all)
-	for j := range x.Cols {
+func (s *sweep) backward(b *branch) {
+	all := b.rows(s.work)
+	s.fronts[b.number].backward(s.op, all)
+	for j := range s.x.Cols {
 		v := all.Col(j)
-		scatter(x.Col(j), v, b.own)
+		scatter(s.x.Col(j), v, b.own)
 		for _, half := range b.halves {
-			below := work.Col(j)[half.position+half.size.own:]
+			below := s.work.Col(j)[half.position+half.size.own:]
 			for _, r := range half.runs {
 				copy(below[r.from:][:r.length], v[r.to:])
 			}
 		}
 	}
-	f.pool.For(len(b.halves), func(i int) { f.backward(op, b.halves[i], x, work) })
+	s.eachHalf(b, (*sweep).backward)
 }

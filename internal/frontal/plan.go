@@ -45,6 +45,7 @@ type branch struct {
 	size     struct{ own, border int }
 	runs     []run // of the border, in the parent's front
 	position int   // of its vector
+	below    int   // the length of the vectors of all fronts below it
 }
 
 type planner struct {
@@ -206,6 +207,7 @@ func (p *planner) link(b *branch) {
 	if b.halves != nil {
 		slices.SortFunc(b.border, func(x, y int) int { return p.rank[x] - p.rank[y] })
 	}
+	start := p.words
 	for _, half := range b.halves {
 		p.link(half)
 	}
@@ -226,7 +228,7 @@ func (p *planner) link(b *branch) {
 			from += p.blocks[block].Size
 		}
 	}
-	b.number, b.position = p.fronts, p.words
+	b.number, b.position, b.below = p.fronts, p.words, p.words-start
 	p.fronts, p.words = p.fronts+1, p.words+b.size.own+b.size.border
 }
 

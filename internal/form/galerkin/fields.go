@@ -209,7 +209,8 @@ func (s *System) HalfWaves(element int) (count float64) {
 			continue
 		}
 		jet.WithArena(func(arena *jet.Arena) {
-			at := problem.Arguments{Points: e.volume.Points, Material: e.Material, Slots: linalg.New(e.volume.Points.Rows, len(volume.Slots)), Scalars: s.startingScalars()}
+			at := problem.Arguments{Points: e.volume.Points, Material: e.Material, Slots: space.Matrix(arena, e.volume.Points.Rows, len(volume.Slots)), Scalars: s.startingScalars()}
+			clear(at.Slots.Data)
 			results := volume.Eval(arena, at, true)
 			for axis := range s.dim() {
 				squares := arena.Floats(results.Rows)

@@ -113,8 +113,8 @@ func (s *System) Plan(words float64, mayIterate bool) (total frontal.Cost) {
 	symmetric := s.seemsSymmetric()
 	total.Words = s.words()
 	var leaves, direct [2]frontal.Cost
+	s.pool.For(len(direct), func(level int) { leaves[level], direct[level] = s.pattern(Level(level)).tree.Cost(symmetric) })
 	for level := range direct {
-		leaves[level], direct[level] = s.pattern(Level(level)).tree.Cost(symmetric)
 		total.Flops += direct[level].Flops
 		total.Words += leaves[level].Words + direct[level].Words
 	}
@@ -122,17 +122,21 @@ func (s *System) Plan(words float64, mayIterate bool) (total frontal.Cost) {
 	// A round takes about this many iterations on each level, which read each number at the price of so many operations.
 	iterations := [2]float64{Fine: 100, Coarse: 30}
 	const flopsForWord = 30
-	for level, p := range s.patterns {
-		reading := func(c frontal.Cost) float64 {
-			return iterations[level] * flopsForWord * (leaves[level].Words/3 + 2*c.Words)
+	reading := func(level int, c frontal.Cost) float64 {
+		return iterations[level] * flopsForWord * (leaves[level].Words/3 + 2*c.Words)
+	}
+	var tearings [2]*frontal.Tearing
+	s.pool.For(len(tearings), func(level int) {
+		if p := s.patterns[level]; mayIterate && (total.Words > words || direct[level].Flops > reading(level, frontal.Cost{})) {
+			tearings[level] = p.tree.Tear(p.elements)
 		}
-		fits := total.Words <= words
-		if !mayIterate || fits && direct[level].Flops <= reading(frontal.Cost{}) {
+	})
+	for level, tearing := range tearings {
+		if tearing == nil {
 			continue
 		}
-		tearing := p.tree.Tear(p.elements)
-		torn := tearing.Cost(symmetric)
-		if torn.Flops += reading(torn); torn.Words < direct[level].Words && (!fits || torn.Flops < direct[level].Flops) {
+		p, torn, fits := s.patterns[level], tearing.Cost(symmetric), total.Words <= words
+		if torn.Flops += reading(level, torn); torn.Words < direct[level].Words && (!fits || torn.Flops < direct[level].Flops) {
 			p.tearing = tearing
 			total.Flops += torn.Flops - direct[level].Flops
 			total.Words += torn.Words - direct[level].Words
