@@ -107,6 +107,7 @@ func TestNarrowIntegrands(t *testing.T) {
 		file("u", "u_xx = 0", zeroToOne, unitLine+total("integral(exp(-((u - 0.37)/1e-5)^2))")):                                          1e-5 * math.SqrtPi,
 		file("u", "u_xx = 0", zeroToOne, unitLine+total("integral(abs(u - 0.37) < 1e-5)")):                                               2e-5,
 		file("u", "u_xxx = 0", zeroToOne+"; u_x = 1 at x = 0", unitLine+total("integral(abs(u - 0.37) < 1e-5)")):                         2e-5,
+		file("u", "u_xxx = 0", zeroToOne+"; u_x = 1 at x = 0", unitLine+total("integral(abs(u - 0.66) < 1e-5)")):                         2e-5,
 		file("u", "lap(u) = 0", "u = x on boundary", unitSquare+total("integral(abs(u - 0.37) < 1e-4, at y = 0)")):                       2e-4,
 		file("u", "-lap(u) = max(0, 1 - 1e8*((x - 0.3)^2 + y^2))", grounded, unitDisc+total("integral(u_n, on boundary)")):               -math.Pi / 2e8,
 		file("u", "-lap(u) = if(exp(-1e8*((x - 0.3)^2 + y^2)) > exp(-1), 1, 0)", grounded, unitDisc+total("integral(u_n, on boundary)")): -math.Pi / 1e8,
