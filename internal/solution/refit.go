@@ -18,8 +18,6 @@ import (
 // squares, to the whole piecewise solution on its support: its box and wide margins. The faces then lie well
 // inside the fits, which smooth the jumps. docs/solve.md has the measured effect.
 const (
-	// refitReach takes the place of reach. At 100, the error of the values was up to five times as large.
-	refitReach = 20
 	// mostRefitted is the highest degree that is refitted. Refinement chooses none beyond it.
 	mostRefitted = 32
 	// RefitShare is the most by which a fit may differ from the solution, over the estimated error there. Where the solution is smooth, it is 0.2 to 0.6.
@@ -39,8 +37,14 @@ func MayRefit(p *problem.Problem) bool {
 	return p.Weak != nil && !slices.ContainsFunc(p.Weak.Outputs, func(output *problem.Integrand) bool { return slices.ContainsFunc(output.Slots, isDerivative) })
 }
 
-// RefitMargin returns that of a refitted part, given the degree and the width that it had.
-func RefitMargin(degree int, width float64) float64 { return margin(refitReach, degree, width) }
+// RefitMargin returns that of a refitted part, given the degree and the width that it had. With half as much again, many more fits are refused.
+func RefitMargin(axes, degree int, width float64) float64 {
+	reach, widest := 40.0, 0.2
+	if axes > 2 { // fewer degrees are gained
+		reach, widest = 20, widestMargin
+	}
+	return margin(reach, widest, degree, width)
+}
 
 // refitted returns the parts, refitted. One stays as it is if no polynomial fits its support, as at a kink or a singularity.
 func (t Tiling) refitted() []Part {
@@ -92,7 +96,7 @@ func (t Tiling) wideMargins(part Part) []float64 {
 	}
 	for axis := range margins {
 		if margins[axis] == usual[axis] {
-			margins[axis] = RefitMargin(highestPower(part.Terms, axis), part.Box.Width(axis))
+			margins[axis] = RefitMargin(len(margins), highestPower(part.Terms, axis), part.Box.Width(axis))
 		}
 	}
 	return margins

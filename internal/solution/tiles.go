@@ -93,7 +93,7 @@ const reach, widestMargin = 4, 0.15
 // Margins returns the usual ones of a box with some terms.
 func Margins(box geom.Box, terms []poly.Term, kinks []geom.Box) (margins []float64) {
 	for axis := range box.Low {
-		margins = append(margins, margin(reach, highestPower(terms, axis), box.Width(axis)))
+		margins = append(margins, margin(reach, widestMargin, highestPower(terms, axis), box.Width(axis)))
 		if slices.ContainsFunc(kinks, func(kink geom.Box) bool { return kink.Width(axis) == 0 && kink.Meets(box) }) {
 			margins[axis] *= AtKink
 		}
@@ -101,8 +101,8 @@ func Margins(box geom.Box, terms []poly.Term, kinks []geom.Box) (margins []float
 	return margins
 }
 
-func margin(reach float64, degree int, width float64) float64 {
-	return min(widestMargin, reach/float64(1+degree*degree)) * width
+func margin(reach, widest float64, degree int, width float64) float64 {
+	return min(widest, reach/float64(1+degree*degree)) * width
 }
 
 func highestPower(terms []poly.Term, axis int) (power int) {

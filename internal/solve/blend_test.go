@@ -57,18 +57,19 @@ func TestTheHessianIsAsGoodWherePartsBlend(t *testing.T) {
 	}
 	const separable, free = "lap(u) = lap(g)", "lap(u) + x*u = lap(g) + x*g"
 	for _, c := range []struct {
-		name, equation, domain      string
-		steepness, tolerance, limit float64
+		name, equation, domain             string
+		steepness, tolerance, limit, ratio float64
 	}{
-		{"tensor mesh", separable, unitSquare, 100, 1e-6, 2e-4},
-		{"free mesh", free, unitSquare, 100, 1e-6, 1e-4},
-		{"cut mesh", separable, "shape = 'ball([0.5, 0.5], 0.5)'; " + unitSquare, 100, 1e-6, 5e-5},
-		{"solid", free, unitCube, 10, 1e-4, 5e-2},
+		{"tensor mesh", separable, unitSquare, 100, 1e-6, 5e-5, 1.3},
+		{"free mesh", free, unitSquare, 100, 1e-6, 5e-5, 1.3},
+		{"cut mesh", separable, "shape = 'ball([0.5, 0.5], 0.5)'; " + unitSquare, 100, 1e-6, 5e-5, 2},
+		{"solid", free, unitCube, 10, 1e-4, 5e-2, 3},
 	} {
 		define, truth := bump(c.steepness)
 		result := mustSolve(t, compile(t, file("u", c.equation, "u = g on boundary", c.domain+define), problem.Options{}), solution.Settings{Tolerance: c.tolerance})
 		blended, beside := hessianErrors(result.Model, truth)
-		if !(blended < min(3*beside, c.limit)) {
+		t.Logf("%s: %.1e and %.1e", c.name, blended, beside)
+		if !(blended < min(c.ratio*beside, c.limit)) {
 			t.Errorf("%s: u_xx is off by %.2g where parts blend, and by %.2g beside that", c.name, blended, beside)
 		}
 	}

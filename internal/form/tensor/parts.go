@@ -35,9 +35,9 @@ func (s *Solution) windows(axis int, indicators []hp.Indicator) (windows []windo
 	const further = 4
 	l, first := s.lines[axis], 0
 	for k, cell := range l.cells {
-		margin := solution.RefitMargin(cell.Degree, cell.Box.Width(0))
+		margin := solution.RefitMargin(len(s.lines), cell.Degree, cell.Box.Width(0))
 		for _, other := range l.cells[max(0, k-1):min(k+2, len(l.cells))] {
-			margin = min(margin, model.MarginRatio*solution.RefitMargin(other.Degree, other.Box.Width(0)))
+			margin = min(margin, model.MarginRatio*solution.RefitMargin(len(s.lines), other.Degree, other.Box.Width(0)))
 		}
 		support := geom.Box{Low: []float64{max(cell.Box.Low[0]-margin, s.Coordinates[axis].Low)}, High: []float64{min(cell.Box.High[0]+margin, s.Coordinates[axis].High)}}
 		w := window{Basis: space.New(support, cell.Degree+solution.RefitDegrees(len(s.lines))), cell: cell.Box, margin: margin, first: first}
