@@ -22,13 +22,14 @@ const (
 // solveSeparable refines a tensor mesh. It reports whether that met the tolerance, or ran out of time.
 // Its rounds take too little time to be worth a checkpoint.
 func (s *solver) solveSeparable(f *tensor.Form) (result solution.Result, solved bool) {
-	// Each axis is refined as a line is, but its degrees count with every other axis.
+	// Each axis is refined as a line is. A mode costs the same in any cell here, and the edges of a box are only weakly
+	// singular, so one cell of a high degree is often best. docs/solve.md has the measured effect.
 	strategy := hp.StrategyFor(1)
-	strategy.First, strategy.Least, strategy.Most, strategy.Leap = 8, 4, 24, 1e-4
+	strategy.First, strategy.Least, strategy.Most, strategy.Step, strategy.Leap = 14, 4, 40, 16, 1e-4
 	cells := make([][]hp.Piece, len(s.Coordinates))
 	for axis, c := range s.Coordinates {
 		// The first polynomials are fine enough to show any peak in the data.
-		count := max(2, math.Ceil((c.High-c.Low)/s.Spacing[axis]/float64(strategy.First)))
+		count := max(1, math.Ceil((c.High-c.Low)/s.Spacing[axis]/float64(strategy.First)))
 		for _, box := range mesh.Evenly(geom.Box{Low: []float64{c.Low}, High: []float64{c.High}}, int(count)) {
 			cells[axis] = append(cells[axis], hp.Piece{Box: box, Degree: strategy.First})
 		}
