@@ -46,7 +46,13 @@ def solve(bench: Bench, name: str, parts: int, degree: int, threads: int = len(C
     )
 
 
-def speed_up(alone: Run, shared: Run) -> Row:
+def speed_up(bench: Bench, name: str, parts: int, degree: int) -> Row:
+    """Return the gain from all cores. It must follow a solve of the same size.
+
+    A virtual machine may give idle memory back to its host. The first run to touch that pays several
+    times as much for each page.
+    """
+    alone, shared = (solve(bench, name, parts, degree, threads) for threads in (1, len(CORES)))
     case, one = f"the same on {len(CORES)} threads", replace(alone.time, setting="1 thread")
     return Row("large solve", case, "command", one, shared.time, 0.85 * len(CORES), against="itself")
 
@@ -63,7 +69,7 @@ def parts(bench: Bench) -> Iterator[Row]:
             yield Row(
                 "large solve", more.case, "command", smaller, now, 1 / most, unit=unit, against="less work"
             )
-    yield speed_up(solve(bench, "waves", PARTS[-1], degree, threads=1), runs[-1])
+    yield speed_up(bench, "waves", PARTS[-1], degree)
 
 
 def million(bench: Bench) -> Iterator[Row]:
@@ -78,7 +84,7 @@ def million(bench: Bench) -> Iterator[Row]:
     ):
         limit = Result(most, setting="the limit")
         yield Row("large solve", run.case, "command", limit, ours, goal=TOL, unit=unit, against="a limit")
-    yield speed_up(solve(bench, "graded-block", MILLION_PARTS, MILLION_DEGREE, threads=1), run)
+    yield speed_up(bench, "graded-block", MILLION_PARTS, MILLION_DEGREE)
 
 
 CASES: dict[str, Case] = {"parts": parts, "million": million}
