@@ -161,7 +161,7 @@ func (c Candidate) halve(s Strategy, need, rate float64) Change {
 			count, degree, least = k+1, enough, cost
 		}
 	}
-	pieces := Change{{Box: c.Box, Degree: s.degree(min(degree, p+max(2, s.Step/2)))}}
+	pieces := Change{{Box: c.Box, Degree: s.degree(min(degree, p+s.SplitStep))}}
 	for _, axis := range c.Axes[:count] {
 		pieces = pieces.divide(axis, c.Box.Low[axis]+c.Box.Width(axis)*(0.5+offCentre*c.Sides[axis]))
 	}
@@ -199,10 +199,7 @@ func (c Candidate) grade(s Strategy, lambda float64) (pieces Change) {
 			if side == 0 || !CanSplit(tip, axis, grading) || grading*tip.Width(axis) < c.Narrowest {
 				continue
 			}
-			outer, inner := tip.Halves(axis, tip.High[axis]-grading*tip.Width(axis))
-			if side < 0 {
-				inner, outer = tip.Halves(axis, tip.Low[axis]+grading*tip.Width(axis))
-			}
+			outer, inner := peel(tip, axis, side < 0, grading*tip.Width(axis))
 			pieces, tip = append(pieces, Piece{Box: outer, Degree: degree}), inner
 		}
 	}
@@ -229,10 +226,7 @@ func (c Candidate) hidesLayer() bool {
 func (c Candidate) resolveLayer(s Strategy) (pieces Change) {
 	tip, axis, degree := c.Box, c.Layer.Axis, min(c.Degree, max(s.First, s.Least))
 	for _, depth := range layerCuts {
-		outer, inner := tip.Halves(axis, tip.High[axis]-depth*c.Layer.Thickness)
-		if c.Layer.Side < 0 {
-			inner, outer = tip.Halves(axis, tip.Low[axis]+depth*c.Layer.Thickness)
-		}
+		outer, inner := peel(tip, axis, c.Layer.Side < 0, depth*c.Layer.Thickness)
 		pieces, tip = append(pieces, Piece{Box: outer, Degree: degree}), inner
 	}
 	return append(pieces, Piece{Box: tip, Degree: degree})

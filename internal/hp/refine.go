@@ -113,6 +113,12 @@ func (x examiner) examine(c *Candidate, top []float64, active float64) {
 		c.Concentrated, c.Indicator.Ratio = true, slowest
 	}
 	c.Halved, c.AtFeature = x.halved(c.Axes), x.isFeature(c.leaning())
+	// In a long element the highest modes may gather along a side, and layers towards that would be needles.
+	for _, w := range x.Wedges {
+		if w.Flats() == len(w.Low) && c.exponent() < singularAtFeature && c.leaning().Meets(w.Box) && c.leanTo(w.Low) {
+			c.AtFeature, c.Lambda = true, w.Lambda
+		}
+	}
 	if axis, at := mesh.AlongFeature(c.Box, x.Features); axis >= 0 {
 		low, high := c.Box.Halves(axis, at)
 		c.Feature = []geom.Box{low, high}
@@ -194,7 +200,8 @@ func (x examiner) isFeature(box geom.Box) bool {
 			limits++
 		}
 	}
-	return limits > 1 || box.Flats() > 0 && slices.ContainsFunc(x.Features, func(f geom.Box) bool { return f.Flats() > 1 && f.Meets(box) })
+	isEnd := limits == len(box.Low) && x.Time == nil // in time, a front only passes it
+	return limits > 1 || isEnd || box.Flats() > 0 && slices.ContainsFunc(x.Features, func(f geom.Box) bool { return f.Flats() > 1 && f.Meets(box) })
 }
 
 // degreeToKeep returns the least degree that holds the solution on a part of the element, to within a level of local error.

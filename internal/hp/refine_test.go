@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/form/galerkin"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
@@ -46,7 +47,7 @@ func (k known) mesh(t *testing.T, parts, degree int) (*galerkin.Form, []Piece) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f, slices.Repeat([]Piece{{Degree: degree}}, len(m.Elements))
+	return f, cloud.Map(m.Elements, func(e *mesh.Element) Piece { return Piece{Box: e.Box, Degree: degree} })
 }
 
 func solve(t *testing.T, f *galerkin.Form, pieces []Piece) State {
@@ -146,9 +147,11 @@ func TestSmoothPartsAreRaisedAndSingularOnesCut(t *testing.T) {
 
 // On an even mesh, the error at such a corner falls only as a low power of the size.
 func TestRoundsResolveACornerWithFewCoefficients(t *testing.T) {
-	const goal, rounds, coefficients = 1e-7, 5, 6000
+	const goal, rounds, coefficients = 1e-7, 2, 6000
 	strategy := StrategyFor(2)
 	f, pieces := singular.mesh(t, 4, strategy.First)
+	f.FindWedges()
+	pieces = Apply(f.Mesh, nil, pieces, Foresee(pieces, f.Wedges, goal))
 	for range rounds {
 		s := solve(t, f, pieces)
 		e := Estimate(s, goal)

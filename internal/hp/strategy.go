@@ -6,8 +6,8 @@ import "math"
 type Strategy struct {
 	// First, Least and Most are degrees of an element.
 	First, Least, Most int
-	// Step is the most degrees that a round adds.
-	Step float64
+	// Step is the most degrees that a round adds, and SplitStep the most that it adds to an element that it halves.
+	Step, SplitStep float64
 	// A round aims at Spare times the goal, but at no less than Leap times the error that it has.
 	Spare, Leap float64
 	// An axis is worth splitting if the highest modes vary along it by Active of what they do along any.
@@ -21,9 +21,9 @@ type Strategy struct {
 // StrategyFor returns that of a steady problem with one to three axes. In three, a guess that overshoots costs far more than another round.
 func StrategyFor(axes int) Strategy {
 	return []Strategy{
-		{First: 10, Least: 3, Most: 32, Step: 8, Spare: 0.3, Leap: 1e-5, Active: 0.2, Growth: 1, CutGrowth: 1},
-		{First: 7, Least: 3, Most: 16, Step: 8, Spare: 0.15, Leap: 1e-5, Active: 0.2, Growth: 2, CutGrowth: 2},
-		{First: 6, Least: 3, Most: 14, Step: 2, Spare: 0.7, Leap: 0.1, Active: 0.5, Growth: 2, CutGrowth: 2.5},
+		{First: 10, Least: 3, Most: 32, Step: 8, SplitStep: 4, Spare: 0.3, Leap: 1e-5, Active: 0.2, Growth: 1, CutGrowth: 1},
+		{First: 8, Least: 3, Most: 16, Step: 8, SplitStep: 6, Spare: 0.15, Leap: 1e-5, Active: 0.2, Growth: 2, CutGrowth: 2},
+		{First: 6, Least: 3, Most: 14, Step: 2, SplitStep: 2, Spare: 0.7, Leap: 0.1, Active: 0.5, Growth: 2, CutGrowth: 2.5},
 	}[axes-1]
 }
 
@@ -31,8 +31,8 @@ func StrategyFor(axes int) Strategy {
 func StrategyInTime(axes int) Strategy {
 	return []Strategy{
 		StrategyFor(1),
-		{First: 7, Least: 3, Most: 20, Step: 8, Spare: 0.3, Leap: 1e-5, Active: 0.2, Growth: 1.5, CutGrowth: 1.5},
-		{First: 5, Least: 3, Most: 14, Step: 2, Spare: 0.7, Leap: 0.1, Active: 0.5, Growth: 2.5, CutGrowth: 2.5},
+		{First: 7, Least: 3, Most: 20, Step: 8, SplitStep: 4, Spare: 0.3, Leap: 1e-5, Active: 0.2, Growth: 1.5, CutGrowth: 1.5},
+		{First: 5, Least: 3, Most: 14, Step: 2, SplitStep: 2, Spare: 0.7, Leap: 0.1, Active: 0.5, Growth: 2.5, CutGrowth: 2.5},
 	}[axes-1]
 }
 

@@ -17,8 +17,8 @@ type Focus struct {
 }
 
 const (
-	// ringRatio is the ratio between the sizes of the rings of elements round a focus.
-	ringRatio = 4
+	// These are ratios between the sizes of the rings of elements round a focus.
+	wideRings, closeRings = 4.0, 2.0
 	// leastShare is the thinnest part that is split off for a vertex or an edge. A later round can go closer.
 	leastShare = 0.02
 	// Past mostForVertices elements, a first mesh follows only whole faces. A polygon with
@@ -30,18 +30,37 @@ const (
 
 // Follow splits the elements along features, which are flat boxes where the solution may not be
 // smooth, and in rings round the foci and the shape's round holes.
-func (m *Mesh) Follow(features []geom.Box, foci []Focus) {
-	queue := m.leaves()
-	for count := len(queue); len(queue) > 0 && count < mostFirst; queue = queue[1:] {
-		e := queue[0]
-		axis, at := alongFeature(e.Box, features, count < mostForVertices)
-		for _, focus := range slices.Concat(foci, e.holes()) {
+//
+// A solution goes on smoothly only as far as a hole's centre, so it converges slowly in any element that is much larger than its distance from
+// that. If the mesh is to hug the holes, their rings are closer, and the innermost elements are no wider than the radius.
+func (m *Mesh) Follow(features []geom.Box, foci []Focus, hug bool) {
+	m.splitAll(func(e *Element, count int) (axis int, at float64) {
+		axis, at = alongFeature(e.Box, features, count < mostForVertices)
+		holes := e.holes()
+		for k, focus := range slices.Concat(foci, holes) {
+			ratio := wideRings
+			if hug && k >= len(foci) {
+				ratio = closeRings
+			}
 			if axis < 0 {
-				axis, at = focus.ring(e.Box)
+				axis, at = focus.ring(e.Box, ratio)
 			}
 		}
-		if axis >= 0 {
-			pieces := m.Split(e, axis, at)
+		for _, hole := range holes {
+			if axis < 0 && hug {
+				axis, at = hole.tangent(e.Box)
+			}
+		}
+		return axis, at
+	})
+}
+
+// splitAll splits each element, and its pieces in turn, until choose returns an axis of -1. That is told how many there are.
+func (m *Mesh) splitAll(choose func(e *Element, count int) (axis int, at float64)) {
+	queue := m.leaves()
+	for count := len(queue); len(queue) > 0 && count < mostFirst; queue = queue[1:] {
+		if axis, at := choose(queue[0], count); axis >= 0 {
+			pieces := m.Split(queue[0], axis, at)
 			queue, count = append(queue, pieces...), count+len(pieces)-1
 		}
 	}
@@ -100,8 +119,9 @@ func (e *Element) holes() (foci []Focus) {
 
 // ring returns the split that takes the outermost ring off a box, or parts the innermost at the centre.
 // The axis is -1 if the box is small enough for its distance.
-func (f Focus) ring(box geom.Box) (axis int, at float64) {
-	// Distances are in units of the reach.
+func (f Focus) ring(box geom.Box, ratio float64) (axis int, at float64) {
+	// Distances are in units of the reach. A box that ends within leastRing has no ring to give.
+	const leastRing = 3
 	axis, near, far := -1, 1.0, 0.0
 	for j, centre := range f.Centre {
 		low, high := (box.Low[j]-centre)/f.Reach[j], (box.High[j]-centre)/f.Reach[j]
@@ -110,9 +130,9 @@ func (f Focus) ring(box geom.Box) (axis int, at float64) {
 			axis, far, at = j, end, math.Copysign(end, low+high)
 		}
 	}
-	if axis >= 0 && far > ringRatio*near {
+	if axis >= 0 && far > max(ratio, leastRing)*near {
 		// Whole powers keep the rings of neighbours in line. The innermost ends at twice the reach.
-		radius := 2 * math.Pow(ringRatio, math.Floor(math.Log(far/3)/math.Log(ringRatio)))
+		radius := 2 * math.Pow(ratio, math.Floor(math.Log(far/leastRing)/math.Log(ratio)))
 		if at = f.Centre[axis] + math.Copysign(radius, at)*f.Reach[axis]; isWellInside(box, axis, at) {
 			return axis, at
 		}
@@ -125,21 +145,32 @@ func (f Focus) ring(box geom.Box) (axis int, at float64) {
 	return -1, 0
 }
 
+// tangent returns a split at the end of the reach that leaves no sliver, or an axis of -1.
+func (f Focus) tangent(box geom.Box) (axis int, at float64) {
+	const sliver = 0.4 // of the reach
+	for axis, reach := range f.Reach {
+		for _, at := range []float64{f.Centre[axis] - reach, f.Centre[axis] + reach} {
+			if min(at-box.Low[axis], box.High[axis]-at) > sliver*reach {
+				return axis, at
+			}
+		}
+	}
+	return -1, 0
+}
+
 func isWellInside(box geom.Box, axis int, at float64) bool {
 	return min(at-box.Low[axis], box.High[axis]-at) > leastShare*box.Width(axis)
 }
 
 // Resolve halves the elements until none is wider along any axis than it may be.
 func (m *Mesh) Resolve(pool *parallel.Pool, widest func(axis int) float64) {
-	queue := m.leaves()
-	for count := len(queue); len(queue) > 0 && count < mostFirst; queue = queue[1:] {
+	m.splitAll(func(e *Element, _ int) (int, float64) {
 		for axis := range m.Box.Low {
-			if e := queue[0]; e.Box.Width(axis) > widest(axis) {
-				pieces := m.Split(e, axis, e.Box.Centre()[axis])
-				queue, count = append(queue, pieces...), count+len(pieces)-1
-				break
+			if e.Box.Width(axis) > widest(axis) {
+				return axis, e.Box.Centre()[axis]
 			}
 		}
-	}
+		return -1, 0
+	})
 	m.Update(pool)
 }

@@ -173,9 +173,22 @@ func TestEvenDivision(t *testing.T) {
 
 func TestFollowSplitsAtAFeature(t *testing.T) {
 	m := New(domain(2, nil))
-	m.Follow([]geom.Box{unitBox(2).Slice(0, 0.3)}, nil)
+	m.Follow([]geom.Box{unitBox(2).Slice(0, 0.3)}, nil, false)
 	if m.Update(nil); len(m.Elements) != 2 || len(m.Faces) != 1 || m.Faces[0].Box().Low[0] != 0.3 {
 		t.Errorf("%d elements and %d faces", len(m.Elements), len(m.Faces))
+	}
+}
+
+func TestAMeshThatHugsAHoleCutsNoWideElement(t *testing.T) {
+	const radius = 0.03
+	for dim := 2; dim <= 3; dim++ {
+		m := New(domain(dim, geom.Complement(ball(radius, []float64{0.4, 0.55, 0.5}[:dim]...))))
+		m.Follow(nil, nil, true)
+		m.Update(nil)
+		cut := slices.DeleteFunc(m.Elements, func(e *Element) bool { return !e.Cut })
+		if len(cut) != 1<<dim || slices.ContainsFunc(cut, func(e *Element) bool { return e.Box.Measure() > 1.01*math.Pow(radius, float64(dim)) }) {
+			t.Errorf("with %d axes, %d elements are cut, such as %v", dim, len(cut), cut[0].Box)
+		}
 	}
 }
 
@@ -184,15 +197,15 @@ func TestFollowGradesTowardsAFocus(t *testing.T) {
 	const reach = 1e-4
 	centre := []float64{0.4, 0.55}
 	peaked, holed := New(domain(2, nil)), New(domain(2, geom.Complement(ball(reach, centre...))))
-	peaked.Follow(nil, []Focus{{centre, []float64{reach, reach}}})
-	holed.Follow(nil, nil)
+	peaked.Follow(nil, []Focus{{centre, []float64{reach, reach}}}, false)
+	holed.Follow(nil, nil, false)
 	for name, m := range map[string]*Mesh{"peak": peaked, "hole": holed} {
 		if m.Update(nil); len(m.Elements) > 150 {
 			t.Errorf("%s: %d elements", name, len(m.Elements))
 		}
 		for _, e := range m.Elements {
 			distance := max(reach, e.Box.Low[0]-centre[0], centre[0]-e.Box.High[0], e.Box.Low[1]-centre[1], centre[1]-e.Box.High[1])
-			if width := max(e.Box.Width(0), e.Box.Width(1)); width > 3*ringRatio*distance {
+			if width := max(e.Box.Width(0), e.Box.Width(1)); width > 3*wideRings*distance {
 				t.Errorf("%s: an element is %g wide at a distance of %g", name, width, distance)
 			}
 		}

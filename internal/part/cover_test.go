@@ -26,7 +26,7 @@ func domainOf(p *Part) mesh.Domain {
 // splitAtRandom returns a first mesh of a domain, after so many more splits.
 func splitAtRandom(domain mesh.Domain, splits int, seed uint64) *mesh.Mesh {
 	m, random := mesh.New(domain), rand.New(rand.NewPCG(seed, 1))
-	m.Follow(domain.Shape.Corners(domain.Box), nil)
+	m.Follow(domain.Shape.Corners(domain.Box), nil, false)
 	m.Update(nil)
 	for range splits {
 		e, axis := m.Elements[random.IntN(len(m.Elements))], random.IntN(len(domain.Periodic))

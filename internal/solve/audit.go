@@ -150,7 +150,7 @@ func hasPointLoad(p *problem.Problem) bool {
 }
 
 func suitsGalerkin(run train.Run, p *problem.Problem) bool {
-	_, err := galerkin.New(run.Pool, p, firstMesh(run.Pool, p, 0))
+	_, err := galerkin.New(run.Pool, p, firstMesh(run.Pool, p))
 	return err == nil
 }
 

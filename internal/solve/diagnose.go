@@ -97,7 +97,7 @@ func (e *equations) probe(x []float64) (p probe) {
 	p.singular = !(norm(image) < closely*share) && !(e.Weak.HasSteepPower && returned > closely) // such a law is far from linear over any change
 	// With no resonance, a free mode is a constant or a rigid motion, and next to nothing comes back of it.
 	const nothing, refinable = 1e-4, 0.7
-	if p.singular && e.Linear && !e.canResonate() && returned > nothing {
+	if p.singular && e.Linear && !e.canResonate() && returned > nothing && !e.HasLoosePiece() {
 		p.singular, p.blurred = !(norm(image) < refinable*share), true
 	}
 	return p
@@ -175,7 +175,7 @@ func checkConditions(run train.Run, p *problem.Problem) error {
 	if p == nil || p.Weak == nil || len(p.Coordinates) == 1 {
 		return nil
 	}
-	if _, err := galerkin.New(run.Pool, p, firstMesh(run.Pool, p, 0)); errors.Is(err, problem.ErrManySolutions) {
+	if _, err := galerkin.New(run.Pool, p, firstMesh(run.Pool, p)); errors.Is(err, problem.ErrManySolutions) {
 		return err
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/form/galerkin"
 	"github.com/pounet/pounet/internal/form/tensor"
 	"github.com/pounet/pounet/internal/hp"
@@ -37,7 +38,8 @@ func (s *solver) prepare(p *problem.Problem, seed galerkin.Seed) (err error) {
 	if float64(max(1, s.Parts))*s.leastWords(hp.Piece{Degree: s.limits.Least}) > s.words() {
 		return solution.ErrNoRoom
 	}
-	m := firstMesh(s.run.Pool, p, s.Parts)
+	foresees := s.Parts == 0 && s.Degree == nil && s.Tolerance <= hp.Unresolved
+	m := meshOf(s.run.Pool, p, s.Parts, foresees && len(p.Coordinates) == 2) // in a solid, hugging cost up to four times as much
 	if s.Form, err = galerkin.New(s.run.Pool, p, m); err != nil {
 		return err
 	}
@@ -65,12 +67,28 @@ func (s *solver) prepare(p *problem.Problem, seed galerkin.Seed) (err error) {
 	if len(s.Coordinates) == 3 && s.Degree == nil && (len(m.Elements) > manyElements || !slices.ContainsFunc(m.Elements, isWhole)) {
 		first.Degree = max(first.Degree-1, s.limits.Least)
 	}
-	s.pieces = slices.Repeat([]hp.Piece{first}, len(m.Elements))
+	s.pieces = cloud.Map(m.Elements, func(e *mesh.Element) hp.Piece { return hp.Piece{Box: e.Box, Degree: first.Degree} })
+	if foresees {
+		s.gradeIntoWedges()
+	}
 	return nil
 }
 
-// firstMesh returns one of some equal parts or, if that is zero, one that follows the problem's features.
-func firstMesh(pool *parallel.Pool, p *problem.Problem, parts int) *mesh.Mesh {
+// gradeIntoWedges does so if the first round stays small, so that a limit on time or memory still finds a model.
+func (s *solver) gradeIntoWedges() {
+	const mostWords, mostShare = 4e6, 0.05
+	s.FindWedges()
+	changes := hp.Foresee(s.pieces, s.Wedges, s.Tolerance)
+	if graded := slices.Concat(changes...); len(graded) > len(s.pieces) && s.leastWords(graded...) < min(mostWords, mostShare*s.words()) {
+		s.pieces = hp.Apply(s.Mesh, s.run.Pool, s.pieces, changes)
+	}
+}
+
+// firstMesh returns the coarsest that follows the problem's features.
+func firstMesh(pool *parallel.Pool, p *problem.Problem) *mesh.Mesh { return meshOf(pool, p, 0, false) }
+
+// meshOf returns one of some equal parts or, if that is zero, one that follows the problem's features, and may hug its holes.
+func meshOf(pool *parallel.Pool, p *problem.Problem, parts int, hug bool) *mesh.Mesh {
 	domain := mesh.Domain{Features: p.Features, Materials: p.Materials}
 	if p.Weak != nil {
 		domain.Shape, domain.Zones = p.Weak.Shape, p.Weak.Zones
@@ -87,7 +105,7 @@ func firstMesh(pool *parallel.Pool, p *problem.Problem, parts int) *mesh.Mesh {
 		for _, peak := range p.Peaks {
 			foci = append(foci, mesh.Focus(peak))
 		}
-		m.Follow(p.Features, foci)
+		m.Follow(p.Features, foci, hug)
 	}
 	m.Update(pool)
 	return m

@@ -92,7 +92,7 @@ func formsFor(run train.Run, p *problem.Problem, memory int64) (forms []newForm,
 	} else if f := fourier.New(run.Pool, p, memory); f != nil && (p.Weak == nil || f.HasSmoothData()) {
 		add(f.First)
 	}
-	newMesh := func() *mesh.Mesh { return firstMesh(run.Pool, p, 0) }
+	newMesh := func() *mesh.Mesh { return firstMesh(run.Pool, p) }
 	form, err := (*galerkin.Form)(nil), galerkin.ErrUnsuitable
 	if p.Weak != nil {
 		form, err = galerkin.New(run.Pool, p, newMesh())

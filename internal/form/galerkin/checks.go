@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/geom"
 	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
@@ -159,4 +160,29 @@ func (s *System) FreeLevel(x []float64) int {
 		}
 	}
 	return -1
+}
+
+// HasLoosePiece says whether some connected piece of the domain has no condition on the value of some field.
+func (s *System) HasLoosePiece() bool {
+	if len(s.Totals)+len(s.Weak.Pins) > 0 {
+		return false
+	}
+	for field := range s.Fields {
+		queue := cloud.Where(s.elements, func(e *element) bool {
+			return slices.ContainsFunc(e.boundary, func(at site) bool { return at.conditions.Given[field] })
+		})
+		held := make([]bool, len(s.elements))
+		for ; len(queue) > 0; queue = queue[1:] {
+			if i := queue[0]; !held[i] {
+				held[i] = true
+				for _, face := range s.elements[i].Faces {
+					queue = append(queue, face.Sides[0].Index+face.Sides[1].Index-i)
+				}
+			}
+		}
+		if slices.Contains(held, false) {
+			return true
+		}
+	}
+	return false
 }

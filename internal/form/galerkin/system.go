@@ -37,6 +37,8 @@ type Form struct {
 	Constant bool
 	// Seed, unless it is nil, takes the place of the guesses.
 	Seed Seed
+	// Wedges are the singularities that the shape and the conditions foretell, if [Form.FindWedges] has looked.
+	Wedges []Wedge
 	// Given has the parameters of an evolution, which are no unknowns of its steps.
 	Given []float64
 

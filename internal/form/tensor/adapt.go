@@ -63,7 +63,7 @@ func Refine(cells []hp.Piece, indicators []hp.Indicator, sides []float64, needs 
 }
 
 // inTime is the strategy of a line that changes from step to step. A refinement that falls short costs a step, and so it aims far.
-var inTime = hp.Strategy{First: 8, Least: 4, Most: 20, Step: 6, Active: 0.2, Growth: 1}
+var inTime = hp.Strategy{First: 8, Least: 4, Most: 20, Step: 6, SplitStep: 3, Active: 0.2, Growth: 1}
 
 // A profile is a solution along one axis.
 type profile struct {
