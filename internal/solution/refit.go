@@ -37,7 +37,7 @@ func MayRefit(p *problem.Problem) bool {
 	return p.Weak != nil && !slices.ContainsFunc(p.Weak.Outputs, func(output *problem.Integrand) bool { return slices.ContainsFunc(output.Slots, isDerivative) })
 }
 
-// RefitMargin returns that of a refitted part, given the degree and the width that it had. With half as much again, many more fits are refused.
+// RefitMargin returns that of a refitted part, given the degree and the width that it had. With half as much again, some Hessians were four times as far off.
 func RefitMargin(axes, degree int, width float64) float64 {
 	reach, widest := 40.0, 0.2
 	if axes > 2 { // fewer degrees are gained
