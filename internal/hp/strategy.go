@@ -22,9 +22,16 @@ type Strategy struct {
 func StrategyFor(axes int) Strategy {
 	return []Strategy{
 		{First: 10, Least: 3, Most: 32, Step: 8, SplitStep: 4, Spare: 0.3, Leap: 1e-5, Active: 0.2, Growth: 1, CutGrowth: 1},
-		{First: 8, Least: 3, Most: 16, Step: 8, SplitStep: 6, Spare: 0.15, Leap: 1e-5, Active: 0.2, Growth: 2, CutGrowth: 2},
+		{First: 7, Least: 3, Most: 16, Step: 8, SplitStep: 4, Spare: 0.15, Leap: 1e-5, Active: 0.2, Growth: 2, CutGrowth: 2},
 		{First: 6, Least: 3, Most: 14, Step: 2, SplitStep: 2, Spare: 0.7, Leap: 0.1, Active: 0.5, Growth: 2, CutGrowth: 2.5},
 	}[axes-1]
+}
+
+// Bolder returns the strategy for a first mesh that is fitted to what limits the solution's smoothness. The first round's
+// predictions then hold far enough that a second can be the last.
+func (s Strategy) Bolder() Strategy {
+	s.First, s.SplitStep = s.First+1, s.SplitStep+2
+	return s
 }
 
 // StrategyInTime returns that of an initial-value problem. Its factors serve many solves, so a high degree in the plane costs it less.

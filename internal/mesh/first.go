@@ -100,6 +100,11 @@ func alongFeature(box geom.Box, features []geom.Box, vertices bool) (axis int, a
 	return axis, at
 }
 
+// HasHoles says whether any element reaches a round hole.
+func (m *Mesh) HasHoles() bool {
+	return slices.ContainsFunc(m.Elements, func(e *Element) bool { return e.holes() != nil })
+}
+
 // holes returns a focus for each round surface of an element that has its centre outside the material.
 func (e *Element) holes() (foci []Focus) {
 	if !e.Cut {

@@ -39,7 +39,12 @@ func (s *solver) prepare(p *problem.Problem, seed galerkin.Seed) (err error) {
 		return solution.ErrNoRoom
 	}
 	foresees := s.Parts == 0 && s.Degree == nil && s.Tolerance <= hp.Unresolved
-	m := meshOf(s.run.Pool, p, s.Parts, foresees && len(p.Coordinates) == 2) // in a solid, hugging cost up to four times as much
+	hugs := foresees && len(p.Coordinates) == 2 // in a solid, that cost up to four times as much
+	m := meshOf(s.run.Pool, p, s.Parts, hugs)
+	if hugs && m.HasHoles() {
+		s.limits = s.limits.Bolder()
+		first.Degree = s.limits.First
+	}
 	if s.Form, err = galerkin.New(s.run.Pool, p, m); err != nil {
 		return err
 	}
