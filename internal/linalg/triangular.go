@@ -124,13 +124,12 @@ func (t *triangle) solveCorner(op Op, x, data []float64) {
 		i, step = len(x)-1, -1
 	}
 	for first := i; uint(i) < uint(len(x)); i += step {
-		v, scale := x[i], 1.0
-		if !t.unit {
-			scale = 1 / data[i*(across+down)]
-		}
+		v := x[i]
 		for k := first; k != i; k += step {
 			v -= data[i*down+k*across] * x[k]
 		}
-		x[i] = v * scale
+		if x[i] = v; !t.unit {
+			x[i] = v / data[i*(across+down)]
+		}
 	}
 }
