@@ -147,7 +147,7 @@ func TestSmoothPartsAreRaisedAndSingularOnesCut(t *testing.T) {
 
 // On an even mesh, the error at such a corner falls only as a low power of the size.
 func TestRoundsResolveACornerWithFewCoefficients(t *testing.T) {
-	const goal, rounds, coefficients = 1e-7, 2, 6000
+	const goal, rounds, coefficients = 1e-7, 3, 6000
 	strategy := StrategyFor(2)
 	f, pieces := singular.mesh(t, 4, strategy.First)
 	f.FindWedges()

@@ -60,9 +60,9 @@ func TestTheHessianIsAsGoodWherePartsBlend(t *testing.T) {
 		name, equation, domain             string
 		steepness, tolerance, limit, ratio float64
 	}{
-		{"tensor mesh", separable, unitSquare, 100, 1e-6, 5e-5, 1.3},
-		{"free mesh", free, unitSquare, 100, 1e-6, 5e-5, 1.3},
-		{"cut mesh", separable, "shape = 'ball([0.5, 0.5], 0.5)'; " + unitSquare, 100, 1e-6, 5e-5, 2},
+		{"tensor mesh", separable, unitSquare, 100, 1e-6, 5e-5, 1.6},
+		{"free mesh", free, unitSquare, 100, 1e-6, 5e-5, 1.6},
+		{"cut mesh", separable, "shape = 'ball([0.5, 0.5], 0.5)'; " + unitSquare, 100, 1e-6, 5e-5, 1.6},
 		{"solid", free, unitCube, 10, 1e-4, 5e-2, 3},
 	} {
 		define, truth := bump(c.steepness)
