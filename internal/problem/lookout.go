@@ -4,9 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/expr"
+	"github.com/pounet/pounet/internal/jet"
 	"github.com/pounet/pounet/internal/kernel"
 	"github.com/pounet/pounet/internal/linalg"
+	"github.com/pounet/pounet/internal/lookup"
 )
 
 // A Lookout finds what a step would pass over: a pulse, a window or a threshold that lies between the points at which the
@@ -20,6 +23,9 @@ type Lookout struct {
 	seen  []expr.Interval
 	peaks []float64
 	start float64
+	// delays gives further inputs from the time: the values that an ordinary equation reads at given times before.
+	delays *expr.Program
+	tables lookup.Tables
 }
 
 // Lookout returns one whose inputs are the time, and then the slots of an [Ordinary], or else the coordinates and the coupled lumps. It
@@ -40,6 +46,15 @@ func (p *Problem) Lookout(parameters []float64) *Lookout {
 		inputs = append(inputs, g.Variable(timeClass))
 		for i, root := range roots {
 			roots[i] = g.Rewrite(root, lump.value, inputs[len(inputs)-1])
+		}
+	}
+	var delays []expr.Node
+	for _, call := range p.calls(p.sum(roots)) {
+		if p.time.Ordinary != nil && p.callee(call).sum == nil && !g.Uses(g.Operands(call)[0], anyClass&^timeClass) {
+			delays, inputs = append(delays, call), append(slices.Clip(inputs), g.Variable(timeClass))
+			for i, root := range roots {
+				roots[i] = g.Rewrite(root, call, inputs[len(inputs)-1])
+			}
 		}
 	}
 	isRough := map[expr.Node]bool{}
@@ -64,6 +79,7 @@ func (p *Problem) Lookout(parameters []float64) *Lookout {
 	return &Lookout{
 		bounder: g.Compile(inputs, watched).Bounder(p.tables), slopes: g.CompileSlopes(inputs, watched).Bounder(p.tables),
 		box: make([]expr.Interval, 2*len(inputs)), seen: make([]expr.Interval, len(watched)), peaks: make([]float64, len(watched)), start: p.time.Start,
+		delays: g.Compile(inputs[:1], delays), tables: p.tables,
 	}
 }
 
@@ -98,6 +114,9 @@ const finestShare = 0x1p-36
 func (w *Lookout) Hidden(shares []float64, samples [][]float64, between func(share float64) []float64) float64 {
 	// Bounds that are too wide shrink with their interval, and each of these looks halves one.
 	const mostLooks = 200
+	if own := between; len(w.delays.Results) > 0 {
+		samples, between = cloud.Map(samples, w.withDelays), func(share float64) []float64 { return w.withDelays(own(share)) }
+	}
 	if samples[0][0] == w.start {
 		if share := w.fadesAtOnce(shares[1], samples[1:], between); !math.IsNaN(share) {
 			return share
@@ -153,6 +172,14 @@ func (w *Lookout) Hidden(shares []float64, samples [][]float64, between func(sha
 		consider(share, g.to, middle, g.last)
 	}
 	return math.NaN()
+}
+
+func (w *Lookout) withDelays(sample []float64) []float64 {
+	values := linalg.New(1, len(w.delays.Results))
+	jet.WithArena(func(arena *jet.Arena) {
+		w.delays.Eval(plain(arena, 1), values, linalg.View(1, 1, sample[:1]), w.tables)
+	})
+	return slices.Concat(sample, row(values, 0))
 }
 
 // fadesAtOnce is Hidden for the gap before the first step's first sample. A step does not evaluate the equations at its

@@ -381,3 +381,7 @@ func TestADelayInATestLimitsTheSteps(t *testing.T) {
 func TestAThresholdThatIsBarelyCrossedCounts(t *testing.T) {
 	findsNumber(t, file("x; n", "x' = cos(t); n' = (x > 0.999999)", "x = 0 at t = 0; n = 0 at t = 0", "outputs.time = 'n(10)'; domain.t = [0, 10]"), 1e-3, 4*math.Acos(0.999999), 3e-3)
 }
+
+func TestANarrowLawOfADelayedValueCounts(t *testing.T) {
+	findsNumber(t, file("x; n", "x' = 1; n' = 1e4*exp(-((x(t - 1) - 3.3)/1e-4)^2)", "x = 0 before t = 0; n = 0 at t = 0", "outputs.dose = 'n(10)'; domain.t = [0, 10]"), 1e-4, math.SqrtPi, 3e-4)
+}
