@@ -35,8 +35,8 @@ func (s *solver) draftIfDue(by time.Time) {
 	d.due, d.work = time.Time{}, &solver{Problem: s.Problem, Settings: s.Settings, job: s.job, newForm: s.newForm}
 	d.work.Memory /= 2 // the interrupted pass keeps its own
 	control := Control{}
-	for k := math.Floor(math.Log(loosest/s.firstGoal())/math.Log(gap) + 1e-9); k > 0; k-- {
-		control.Goal = s.firstGoal() * math.Pow(gap, k)
+	for k := 1 + math.Floor(math.Log(loosest/leastGap/s.firstGoal())/math.Log(gap)); k > 0; k-- {
+		control.Goal = min(loosest, s.firstGoal()*math.Pow(gap, k))
 		p, err := d.work.next(control)
 		switch {
 		case err != nil || len(p.Pieces) == 0 || !p.isWhole() && d.best.pass != nil:
