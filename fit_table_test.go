@@ -130,11 +130,11 @@ func TestLastDigitsDoNotChangeATablesModel(t *testing.T) {
 	f := func(x []float64) float64 { return viscosity(x) * (1 + (x[2]-0.5)*(x[2]-0.5)) }
 	exact := gridded(f, 6, 9, 11)
 	rounded := exact.moved(func(x []float64) []float64 {
-		return []float64{twelveDigits(x[0]), twelveDigits(x[1]), twelveDigits(x[2])}
+		return []float64{printed(x[0], 12), printed(x[1], 12), printed(x[2], 12)}
 	})
 	rounded.y = slices.Clone(exact.y)
 	for i, y := range exact.y {
-		rounded.y[i] = twelveDigits(y)
+		rounded.y[i] = printed(y, 12)
 	}
 	first, second := mustFit(t, exact.data(), pounet.Options{}), mustFit(t, rounded.data(), pounet.Options{})
 	unseen := scattered(2, 1000, 3, f)
@@ -144,8 +144,20 @@ func TestLastDigitsDoNotChangeATablesModel(t *testing.T) {
 	}
 }
 
-func twelveDigits(v float64) float64 {
-	v, _ = strconv.ParseFloat(fmt.Sprintf("%.12g", v), 64)
+func TestASplineAsGoodAsALargeTablesDigitsEndsTheSearch(t *testing.T) {
+	table := gridded(viscosity, 120, 50)
+	for i, y := range table.y {
+		table.y[i] = printed(y, 10)
+	}
+	model := mustFit(t, table.data(), pounet.Options{})
+	scattered(2, 1000, 2, viscosity).requireAccuracy(t, model, 1e-9)
+	if slices.ContainsFunc(model.Info().Phases, func(p pounet.Phase) bool { return p.Name == "growing patches" }) {
+		t.Error("patches were grown")
+	}
+}
+
+func printed(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(fmt.Sprintf("%.*g", digits, v), 64)
 	return v
 }
 

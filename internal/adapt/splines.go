@@ -41,10 +41,15 @@ func (splines) learn(b *batch, open []*search) {
 
 // isEnough says whether a spline that meets the tolerance should end the search. It should not if it is far
 // under the tolerance, as patches may then be much smaller. Otherwise patches are skipped on a small table,
-// where they have little to gain, and on a large one, where they are slow.
+// where they have little to gain, and on a large one, where they are slow. With no tolerance they are skipped only if a large
+// table's spline is as good as its many printed digits, as patches would take a hundred times as long to match that.
 func (s *search) isEnough(spline *candidate) bool {
 	const spare, small, large = 10, 1000, 5000
-	return s.Tolerance > 0 && (s.points.X.Rows <= small || s.points.X.Rows >= large) && s.meets(spline, s.goal/margin) && !s.meets(spline, s.goal/spare)
+	const ofRounding, manyDigits = 4, 1e-8
+	if s.Tolerance == 0 {
+		return s.points.X.Rows >= large && s.rounding > 0 && s.meets(spline, min(ofRounding*s.rounding, manyDigits))
+	}
+	return (s.points.X.Rows <= small || s.points.X.Rows >= large) && s.meets(spline, s.goal/margin) && !s.meets(spline, s.goal/spare)
 }
 
 // An interpolant is a spline, as it was proposed and entered.
