@@ -61,6 +61,9 @@ func (s *solver) regrowth(p *pass) (gain float64, overdue bool) {
 			}
 			if s.Time.Orders[field] > 0 && s.isLost(p, size/peaks[field], swing/size, swings[field]/size) {
 				lost, grain = append(lost, field), min(grain, max(roundOff*size, tiniest)/peaks[field])
+				if !s.ShowsGrowth() && s.isLost(p, size/peaks[field], 1, 0) { // it has died away, and only further passes can tell
+					gain = math.Inf(1)
+				}
 			}
 			peaks[field], swings[field] = max(peaks[field], size), max(swings[field], swing)
 		}

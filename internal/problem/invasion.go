@@ -21,7 +21,7 @@ func (p *Problem) ForInvasion() *Problem {
 	// An axis that needs fewer than leastCells is too short for such a front.
 	const leastCells = 3
 	mostCells := [...]float64{400, 24, 4}
-	if len(p.axes) == 0 || p.Weak == nil || !p.MayRegrow() || p.Time.Lumps.Coupled > 0 || p.Time.HasAlgebraic() {
+	if len(p.axes) == 0 || p.Weak == nil || !p.ShowsGrowth() || !p.MayRegrow() || p.Time.HasAlgebraic() {
 		return nil
 	}
 	at := p.unstableRest()

@@ -131,10 +131,15 @@ func (p *Problem) MayFormPatterns() bool {
 		(len(p.Fields) > 1 || slices.ContainsFunc(p.Equations[0].Slots, func(slot Slot) bool { return slot.Order()+slot.Rate > 2 }))
 }
 
-// MayRegrow says whether a field may die away and then grow again, in a way that [Problem.Growth] can show.
+// ShowsGrowth says whether [Problem.Growth] has all of an evolution's terms, as it does not with integrals or delays.
+func (p *Problem) ShowsGrowth() bool {
+	return !p.Recalls && p.Time.Lumps.Coupled == 0 && len(p.Equations) == len(p.Fields)
+}
+
+// MayRegrow says whether a field may die away and then grow again.
 func (p *Problem) MayRegrow() bool {
-	if len(p.Equations) != len(p.Fields) {
-		return false
+	if !p.ShowsGrowth() {
+		return !p.isFlow()
 	}
 	if p.Time.Ordinary != nil {
 		return !p.Time.Ordinary.Constant

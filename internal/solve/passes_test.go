@@ -80,3 +80,15 @@ func TestAFrontInvadesAnUnstableState(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldThatOnlyAnIntegralRevivesIsFollowed(t *testing.T) {
+	const start, dying = "u = 2 + cos(pi*x) at t = 0; u_x = 0 on boundary", "u_t = 0.01*u_xx - 120*u + "
+	p := compile(t, file("u", dying+"if(t < 0.5, 0, 240)*integral(u)", start, unitStrip), problem.Options{})
+	truth := func(x []float64) float64 {
+		return 2*math.Exp(-120*min(x[1], 1-x[1])) + math.Cos(math.Pi*x[0])*math.Exp(-(120+0.01*math.Pi*math.Pi)*x[1])
+	}
+	keepsPromise(t, p, 1e-6, truth)
+	// Written so, it is recalled at each point, as a delay is.
+	p = compile(t, file("u", dying+"if(t < 0.5, 0, 240)*integral(u(s, t), s, 0, 1)", start, unitStrip), problem.Options{})
+	keepsPromise(t, p, 1e-4, truth)
+}
