@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/pounet/pounet/internal/cloud"
 	"github.com/pounet/pounet/internal/dispersion"
 	"github.com/pounet/pounet/internal/expr"
 	"github.com/pounet/pounet/internal/jet"
@@ -103,14 +104,15 @@ func (p *Problem) Growth(at func([]Slot) Arguments, fields []int, axis int, wave
 	var terms []dispersion.Term
 	rows := 0
 	for _, r := range p.Equations {
-		if len(fields) < len(p.Fields) && !slices.ContainsFunc(r.Slots, func(slot Slot) bool { return slot.Rate > 0 && slices.Contains(fields, slot.Field) }) {
+		slots := cloud.Map(r.Slots, p.withRate)
+		if len(fields) < len(p.Fields) && !slices.ContainsFunc(slots, func(slot Slot) bool { return slot.Rate > 0 && slices.Contains(fields, slot.Field) }) {
 			continue
 		}
 		slopes := linalg.New(1, len(r.Slots)+len(r.Scalars))
 		frozen := at(r.Slots)
 		jet.WithArena(func(arena *jet.Arena) { r.Eval(arena, frozen, []float64{0}, slopes) })
-		for k, slot := range r.Slots {
-			if frozen.Times[0] < p.Time.Start && slot.Rate%2 == 1 { // steps go back in time there
+		for k, slot := range slots {
+			if p.Time != nil && frozen.Times[0] < p.Time.Start && slot.Rate%2 == 1 { // steps go back in time there
 				slopes.Data[k] = -slopes.Data[k]
 			}
 			if column := slices.Index(fields, slot.Field); column >= 0 && (slot.Order() == 0 || slot.Order() == slot.Orders[axis]) {
@@ -123,6 +125,16 @@ func (p *Problem) Growth(at func([]Slot) Arguments, fields []int, axis int, wave
 		return nil
 	}
 	return dispersion.Growth(rows, terms, wavenumbers)
+}
+
+// withRate returns a slot whose derivatives in time are its Rate, even if the time is one of the coordinates.
+func (p *Problem) withRate(slot Slot) Slot {
+	if clock := p.axisOfTime(); p.Time == nil && clock >= 0 {
+		rate := slot.Orders[clock]
+		slot = slot.shifted(clock, -rate)
+		slot.Rate = rate
+	}
+	return slot
 }
 
 // MayFormPatterns says whether ripples of some length may grow faster than all longer ones. That takes two fields, or derivatives above the second.

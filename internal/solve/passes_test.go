@@ -92,3 +92,13 @@ func TestAFieldThatOnlyAnIntegralRevivesIsFollowed(t *testing.T) {
 	p = compile(t, file("u", dying+"if(t < 0.5, 0, 240)*integral(u(s, t), s, 0, 1)", start, unitStrip), problem.Options{})
 	keepsPromise(t, p, 1e-4, truth)
 }
+
+func TestCollocationDoubtsAFieldThatItHasLost(t *testing.T) {
+	const tolerance = 1e-4
+	for equation, isLost := range map[string]bool{"u_t = 0.01*u_xx + 160*(2*t - 1)*u": true, "u_t = 4*u_xx + 10*u": false, "u_t = 0.01*u_xx - 40*u": false} {
+		p := compile(t, file("u", equation, "u = sin(pi*x) at t = 0; u = 0 on boundary", unitStrip), problem.Options{AtOnce: true})
+		if result := mustSolve(t, p, solution.Settings{Tolerance: tolerance}); result.Error > 0.1 != isLost || !isLost && result.Error > tolerance {
+			t.Errorf("%s has the estimate %.2g", equation, result.Error)
+		}
+	}
+}

@@ -104,6 +104,9 @@ func solveOnce(run train.Run, p *problem.Problem, settings solution.Settings) (s
 	}
 	if p.Weak == nil {
 		result, err := solveStrongly(run, p, settings)
+		if err == nil {
+			doubtRegrowth(p, &result, run.Seed)
+		}
 		return published(p, result, err)
 	}
 	// Beside a pole of the power a, the error is about 1.7/(1 - a) times the estimate.
