@@ -134,7 +134,11 @@ func (s *solver) checkUnique(now *round, e *equations, isMet bool) error {
 	// On a steeply graded mesh round-off can spoil the test. A system that was regular turns singular only by nearing a resonance.
 	const resonant = 1e3
 	if now.Response = cmp.Or(now.Response, p.size); p.singular && (s.last == nil || p.size > resonant*now.Response) {
-		return s.explainSingular(e, now.X, p)
+		err := s.explainSingular(e, now.X, p)
+		if s.Linear && e.canResonate() {
+			return resonance{err}
+		}
+		return err
 	}
 	factors, isDirect := e.tangent[galerkin.Fine].(*frontal.Factors)
 	now.Unique = p.agrees && s.Linear && isDirect && factors.Definite()
@@ -142,6 +146,22 @@ func (s *solver) checkUnique(now *round, e *equations, isMet bool) error {
 		now.Doubt = p.size
 	}
 	return nil
+}
+
+// A resonance is a verdict on a singular system that may be the mesh's doing. Each element is solved with its faces held,
+// and with round numbers one of those small problems can resonate though the whole does not.
+type resonance struct{ error }
+
+func (r resonance) Unwrap() error { return r.error }
+
+// onOddMesh returns the problem with a first mesh whose widths are no round numbers.
+func onOddMesh(p *problem.Problem) *problem.Problem {
+	odd, box := *p, p.Region().Box
+	odd.Features = slices.Clip(p.Features)
+	for axis, low := range box.Low {
+		odd.Features = append(odd.Features, box.Slice(axis, low+box.Width(axis)/math.Phi))
+	}
+	return &odd
 }
 
 // explainSingular says whether a problem whose Jacobian is singular has many solutions or none.

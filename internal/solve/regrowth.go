@@ -17,7 +17,9 @@ func doubtRegrowth(p *problem.Problem, result *solution.Result, seed uint64) {
 	// A field is lost within near times its error, if it was once over far times that.
 	const times, places, near, far, notable = 32, 12, 3, 100, 10
 	clock := slices.IndexFunc(p.Coordinates, func(c problem.Coordinate) bool { return c.Role == problem.Time && !c.Periodic })
-	hasIntegral := func(r *problem.Residual) bool { return r.Reaches() || len(r.Scalars) > 0 && slices.Max(r.Scalars) >= len(p.Parameters) }
+	hasIntegral := func(r *problem.Residual) bool {
+		return r.Reaches() || len(r.Scalars) > 0 && slices.Max(r.Scalars) >= len(p.Parameters)
+	}
 	if clock < 0 || len(p.Equations) != len(p.Fields) || slices.ContainsFunc(p.Equations, hasIntegral) {
 		return
 	}

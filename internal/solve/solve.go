@@ -122,6 +122,11 @@ func solveOnce(run train.Run, p *problem.Problem, settings solution.Settings) (s
 // solveSteady solves a problem that has a weak form.
 func solveSteady(run train.Run, p *problem.Problem, settings solution.Settings) (solution.Result, error) {
 	result, err := solveWeakly(run, p, settings, nil)
+	if _, isSingular := errors.AsType[resonance](err); isSingular && settings.Parts == 0 {
+		again := run
+		again.Book = run.Book.Section("odd mesh")
+		result, err = solveWeakly(again, onOddMesh(p), settings, nil)
+	}
 	if errors.Is(err, errNoStart) && len(p.Coordinates) > 1 {
 		result, err = solveFromRough(run, p, settings)
 	}

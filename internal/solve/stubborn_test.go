@@ -191,3 +191,14 @@ func TestAJumpBesideAStateAtRestMoves(t *testing.T) {
 	p := compile(t, file("u", "u_t + u*u_x = 0", "u = (x > 0.3) at t = 0; u = 0 at x = 0", unitStrip), problem.Options{})
 	keepsPromise(t, p, 1e-2, func(x []float64) float64 { return min(max((x[0]-0.3)/x[1], 0), 1) })
 }
+
+// Half of each domain, with its inner end held, has a free mode.
+func TestAnElementsResonanceIsNotTheProblems(t *testing.T) {
+	for text, truth := range map[string]exact{
+		file("u", "u'' = 2", "u = 0 at x = -1; u' = u at x = 1", "domain.x = [-1, 1]"):              func(x []float64) float64 { return (x[0] + 1) * (x[0] + 1) },
+		file("u", "u'' + 4*pi^2*u = 0", "u = 0 at x = 0; u' = 2*pi at x = 1", unitLine):             func(x []float64) float64 { return math.Sin(2 * math.Pi * x[0]) },
+		file("u", "lap(u) = 2", "u = 0 at x = -1; u_x = u at x = 1; u_n = 0 elsewhere", wideSquare): func(x []float64) float64 { return (x[0] + 1) * (x[0] + 1) },
+	} {
+		keepsPromise(t, compile(t, text, problem.Options{}), 1e-9, truth)
+	}
+}
