@@ -133,8 +133,10 @@ func TestSuggestedPointsBeatRandomOnes(t *testing.T) {
 		}
 		seen = sampleAt(slices.AppendSeq(seen.x, slices.Chunk(next, 2)), f)
 	}
-	got := unseen.errorOf(mustFit(t, seen.data(), pounet.Options{}))
-	random := unseen.errorOf(mustFit(t, scattered(1, first+rounds*each, 2, f).data(), pounet.Options{}))
+	// Suggestions stay inside the data, so they can do nothing for a point beyond it.
+	led, blind := mustFit(t, seen.data(), pounet.Options{}), mustFit(t, scattered(1, first+rounds*each, 2, f).data(), pounet.Options{})
+	unseen = sampleAt(slices.DeleteFunc(unseen.x, func(x []float64) bool { return led.Outside(x)+blind.Outside(x) > 0 }), f)
+	got, random := unseen.errorOf(led), unseen.errorOf(blind)
 	if t.Logf("the error is %.2g, and %.2g from random points", got, random); got > random/2 {
 		t.Fail()
 	}
